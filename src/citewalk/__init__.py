@@ -1,0 +1,1 @@
+"""Literature search that follows citations."""

@@ -1,0 +1,1 @@
+"""The user's own papers: the store, its links, and the indexes derived from it."""

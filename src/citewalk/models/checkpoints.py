@@ -1,0 +1,145 @@
+"""Fetches a BERT checkpoint once and keeps it ready to run, so that later loads need no network."""
+
+import hashlib
+import json
+import logging
+import os
+import re
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from filelock import FileLock
+from numpy.typing import NDArray
+
+from citewalk.core.errors import CitewalkError
+
+if TYPE_CHECKING:
+    from citewalk.models.graph import Head
+
+# Both libraries report usage unless told otherwise before they load.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+
+_FILES = ("config.json", "tokenizer.json", "model.safetensors")
+_GRAPH_VERSION = 1
+_PROBE_QUERY = "how does sleep affect memory"
+_PROBES = (
+    "Sleep deprivation impairs the consolidation of memories in healthy adults.",
+    "We prove a lower bound on the sample complexity of learning halfspaces with noise.",
+    "A survey of 1,204 nurses links night shifts to lapses of attention.",
+    "Copper nanowires were grown on graphene at 450 K.",
+)
+_MAX_INT8_ERROR = 0.25
+
+Network = Callable[[list[int], list[int]], NDArray[np.float32]]
+
+
+def fingerprint(name: str) -> str:
+    """A file name that changes when the model does."""
+    weights = Path(name).expanduser() / "model.safetensors"
+    version = (
+        f"{weights.stat().st_size}-{weights.stat().st_mtime_ns}" if weights.is_file() else name
+    )
+    slug = re.sub(r"[^\w.-]", "-", Path(name).name)[:60]
+    return f"{slug}-{hashlib.sha256(version.encode()).hexdigest()[:8]}"
+
+
+def prepared_folder(name: str, head: "Head", models_dir: Path) -> Path:
+    return models_dir / f"{fingerprint(name)}-{head}-v{_GRAPH_VERSION}"
+
+
+def prepare(name: str, head: "Head", models_dir: Path) -> Path:
+    """The folder with `model.onnx`, `tokenizer.json` and `config.json`, built on first use."""
+    folder = prepared_folder(name, head, models_dir)
+    if not (folder / "model.onnx").exists():
+        folder.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder / "lock"):
+            if not (folder / "model.onnx").exists():
+                _build(name, _fetch(name), head, folder)
+    return folder
+
+
+def load_network(graph: Path | bytes) -> Network:
+    """A single-threaded network. One call per core beats threads inside one call."""
+    import onnxruntime
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    # The higher levels would put back the fused operators that the graph avoids.
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+
+    def run(ids: list[int], types: list[int]) -> NDArray[np.float32]:
+        inputs = {"ids": np.array([ids], np.int32), "types": np.array([types], np.int32)}
+        return np.asarray(session.run(None, inputs)[0], np.float32).ravel()
+
+    return run
+
+
+def _fetch(name: str) -> Path:
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        if missing := [file for file in _FILES if not (folder / file).is_file()]:
+            raise CitewalkError(f"The model folder {folder} lacks {', '.join(missing)}.")
+        return folder
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # one line per failure, not ten
+    try:
+        paths = [
+            cached
+            if isinstance(cached := try_to_load_from_cache(name, file), str)
+            else hf_hub_download(name, file)
+            for file in _FILES
+        ]
+    except Exception as error:  # the hub client passes on its HTTP library's errors too
+        cause = type(error.__cause__ or error).__name__
+        raise CitewalkError(
+            f"Can't download the model {name} from the Hugging Face hub ({cause}). Check the "
+            "name and the network, or copy the models folder from a connected machine."
+        ) from error
+    return Path(paths[0]).parent
+
+
+def _build(name: str, checkpoint: Path, head: "Head", folder: Path) -> None:
+    from safetensors import SafetensorError
+    from safetensors.numpy import load_file
+
+    from citewalk.models.graph import build_graph
+
+    try:
+        config = json.loads((checkpoint / "config.json").read_text(encoding="utf-8"))
+        weights = load_file(checkpoint / "model.safetensors")
+        exact, small = (build_graph(config, weights, head, kind) for kind in ("fp32", "int8"))
+    except (KeyError, ValueError, TypeError, SafetensorError) as error:
+        raise CitewalkError(
+            f"{name} is not a BERT checkpoint of the kind needed here ({error}). Choose another."
+        ) from error
+    for file in ("config.json", "tokenizer.json"):
+        shutil.copyfile(checkpoint / file, folder / file)
+    partial = folder / "model.partial"
+    partial.write_bytes(small if _agree(exact, small, load_tokenizer(folder)) else exact)
+    partial.replace(folder / "model.onnx")
+
+
+def load_tokenizer(folder: Path) -> Any:
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    return tokenizer
+
+
+def _agree(exact: bytes, small: bytes, tokenizer: Any) -> bool:
+    """Whether int8 tracks fp32 on this processor, relative to how much the probes differ."""
+    probes = [tokenizer.encode(_PROBE_QUERY, text) for text in _PROBES]
+    expected, actual = (
+        np.concatenate([network(probe.ids, probe.type_ids) for probe in probes])
+        for network in map(load_network, (exact, small))
+    )
+    return bool(np.sqrt(np.mean((expected - actual) ** 2)) <= _MAX_INT8_ERROR * expected.std())

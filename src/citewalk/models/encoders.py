@@ -1,0 +1,171 @@
+"""The two small encoders of the built-in tier."""
+
+import json
+import os
+import threading
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from citewalk.core.cache import DAY, Cache, cache_key
+from citewalk.core.errors import CitewalkError
+from citewalk.core.settings import Settings
+from citewalk.models.checkpoints import Network, fingerprint, load_network, load_tokenizer, prepare
+
+if TYPE_CHECKING:
+    from citewalk.models.graph import Head
+
+Vectors = NDArray[np.int8]
+Floats = NDArray[np.float32]
+
+PAPER_TOKENS = 128
+_REQUEST_TOKENS = 192
+_WINDOW_OVERLAP = 32
+_CACHE_SECONDS = 30 * DAY
+
+
+class Model(NamedTuple):
+    network: Network
+    tokenizer: Any
+    config: dict[str, Any]
+    opening: int
+    separator: int
+
+
+class Encoder:
+    """Loads its model on first use, and spreads inputs over the cores."""
+
+    head: "Head"
+
+    def __init__(self, name: str, settings: Settings, cache: Cache | None = None) -> None:
+        self.name = name
+        self.fingerprint = fingerprint(name)
+        self._settings = settings
+        self._cache = cache
+
+    @property
+    def model(self) -> Model:
+        with _LOADING:
+            return _load(self.name, self.fingerprint, self.head, self._settings.models_dir)
+
+    def tokens(self, text: str) -> list[int]:
+        ids: list[int] = self.model.tokenizer.encode(text, add_special_tokens=False).ids
+        return ids
+
+    def run(self, first: list[int], second: list[int] | None = None) -> Floats:
+        model = self.model
+        ids = [model.opening, *first, model.separator]
+        rest = [] if second is None else [*second, model.separator]
+        return model.network(ids + rest, [0] * len(ids) + [1] * len(rest))
+
+    def each(self, work: Callable[[str], bytes], texts: Sequence[str], context: str) -> list[bytes]:
+        """`work` on every text that is not cached under `context`, in parallel."""
+        keys = [cache_key(self.fingerprint, self.head, context, text) for text in texts]
+        known = dict(zip(keys, self._cache.get(keys), strict=True)) if self._cache else {}
+        missing = {key: text for key, text in zip(keys, texts, strict=True) if not known.get(key)}
+        outputs = _cores(self._settings.threads).map(work, missing.values())
+        made = dict(zip(missing, outputs, strict=True))
+        if self._cache:
+            self._cache.put(made, _CACHE_SECONDS)
+        return [known.get(key) or made[key] for key in keys]
+
+
+class Embedder(Encoder):
+    """Makes mean-pooled vectors."""
+
+    head = "mean"
+
+    @property
+    def dimensions(self) -> int:
+        return int(self.model.config["hidden_size"])
+
+    def papers(self, texts: Sequence[str]) -> Vectors:
+        """Compact vectors of each text's opening: a title and the gist of its abstract."""
+
+        def embed(text: str) -> bytes:
+            tokens = self.tokens(text[: PAPER_TOKENS * 12])[: PAPER_TOKENS - 2]
+            return quantise(unit(self.run(tokens))).tobytes()
+
+        rows = self.each(embed, texts, "paper")
+        return np.frombuffer(b"".join(rows), np.int8).reshape(len(texts), self.dimensions)
+
+    def request(self, text: str) -> Floats:
+        """A unit vector for the whole text, however long."""
+        parts = windows(self.tokens(text), _REQUEST_TOKENS)
+        return unit(np.mean([unit(self.run(part)) for part in parts], axis=0))
+
+
+class CrossEncoder(Encoder):
+    """Reads a request and a text together."""
+
+    head = "score"
+
+    def scores(self, request: str, texts: Sequence[str]) -> Floats:
+        """Logits of relevance. Long inputs are read in windows, so nothing is cut.
+
+        A text scores as its best window, averaged over the request's windows.
+        """
+        parts = windows(self.tokens(request), _REQUEST_TOKENS)
+        length = self.model.config["max_position_embeddings"] - 3
+
+        def score(text: str) -> bytes:
+            tokens = self.tokens(text)
+            best = [
+                max(self._logit(part, window) for window in windows(tokens, length - len(part)))
+                for part in parts
+            ]
+            return np.float32(np.mean(best)).tobytes()
+
+        return np.frombuffer(b"".join(self.each(score, texts, request)), np.float32)
+
+    def _logit(self, request: list[int], text: list[int]) -> float:
+        logits = self.run(request, text)
+        return float(logits[0] if len(logits) == 1 else logits[-1] - logits[0])
+
+
+def windows(tokens: list[int], size: int) -> list[list[int]]:
+    """Overlapping runs of about equal length, at most `size` each, that cover the tokens."""
+    if len(tokens) <= size:
+        return [tokens]
+    count = -(-(len(tokens) - _WINDOW_OVERLAP) // (size - _WINDOW_OVERLAP))
+    step = -(-(len(tokens) - _WINDOW_OVERLAP) // count)
+    return [tokens[start * step : (start + 1) * step + _WINDOW_OVERLAP] for start in range(count)]
+
+
+def unit(vectors: NDArray[Any]) -> Floats:
+    """The vectors at length 1; zero vectors stay zero."""
+    floats = vectors.astype(np.float32)
+    lengths = np.linalg.norm(floats, axis=-1, keepdims=True)
+    return np.asarray(floats / np.maximum(lengths, 1e-9), np.float32)
+
+
+def quantise(vectors: Floats) -> Vectors:
+    """Unit vectors in bytes. The scale leaves room for six standard deviations."""
+    scale = 20 * np.sqrt(vectors.shape[-1])
+    return np.asarray(np.clip(np.round(vectors * scale), -127, 127), np.int8)
+
+
+_LOADING = threading.Lock()
+
+
+@cache
+def _load(name: str, version: str, head: "Head", models_dir: Path) -> Model:
+    folder = prepare(name, head, models_dir)
+    try:
+        tokenizer = load_tokenizer(folder)
+        config = json.loads((folder / "config.json").read_text(encoding="utf-8"))
+        network = load_network(folder / "model.onnx")
+    except Exception as error:  # ONNX Runtime and tokenizers share no narrower base class
+        raise CitewalkError(f"The model in {folder} is damaged. Delete that folder.") from error
+    opening, separator = tokenizer.encode("").ids
+    return Model(network, tokenizer, config, opening, separator)
+
+
+@cache
+def _cores(threads: int) -> ThreadPoolExecutor:
+    return ThreadPoolExecutor(threads or min(os.cpu_count() or 1, 16), "citewalk-encoder")

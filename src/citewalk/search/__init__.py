@@ -1,0 +1,1 @@
+"""The crawl: what to do next, doing it, judging and ranking what it finds."""

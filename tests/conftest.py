@@ -1,0 +1,42 @@
+import os
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
+settings.load_profile("seeded")
+
+SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+MODELS_DIR = os.environ.get("CITEWALK_MODELS_DIR")
+
+
+@pytest.fixture(scope="session")
+def shared_data():
+    """The real corpora, exports and recorded replies, which may not be redistributed."""
+    if not SHARED_DATA.is_dir():
+        if os.environ.get("CI"):
+            pytest.fail(f"{SHARED_DATA} is missing, and CI must run the tests on real data")
+        pytest.skip("needs the real data in ../shared/data")
+    return SHARED_DATA
+
+
+@pytest.fixture(scope="session", autouse=True)
+def session_environment(tmp_path_factory):
+    """Drops the developer's own settings and keys, and prepares each encoder only once."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith("CITEWALK_") or name.endswith("_API_KEY"):
+                patch.delenv(name)
+        patch.setenv("CITEWALK_HOME", str(tmp_path_factory.mktemp("home")))
+        patch.setenv("CITEWALK_MODELS_DIR", MODELS_DIR or str(tmp_path_factory.mktemp("models")))
+        yield patch
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch, session_environment):
+    monkeypatch.setenv("CITEWALK_HOME", str(tmp_path / "home"))
+    return tmp_path / "home"
