@@ -56,7 +56,7 @@ class DateRange:
     def __post_init__(self) -> None:
         if self.before and self.after and self.after >= self.before:
             raise UsageError(
-                f"No date is both from {self.after} on and before {self.before}. Swap or widen them."
+                f"No date is both from {self.after} on and before {self.before}. Swap them."
             )
 
     @classmethod

@@ -51,6 +51,10 @@ class Settings(Section):
         "cross-encoder/ms-marco-MiniLM-L6-v2",
         description="The BERT cross-encoder of the built-in Selector: a hub name or a folder.",
     )
+    reader_model: str = Field(
+        "distilbert/distilbert-base-cased-distilled-squad",
+        description="The extractive reader of `ask` without a model: a hub name or a folder.",
+    )
     models_dir: Path = Field(
         default_factory=lambda: home() / "models",
         description="Where prepared encoders are kept. Default: `models` in the home folder.",
@@ -82,7 +86,7 @@ def load(section: type[_SectionT], table: str = "") -> _SectionT:
     except ValidationError as error:
         problem = error.errors()[0]  # its text would repeat the value, which may be a key
         raise CitewalkError(
-            f'Setting "{problem["loc"][0]}": {problem["msg"]}. Mend it in the environment or {path}.'
+            f'Setting "{problem["loc"][0]}": {problem["msg"]}. See the environment and {path}.'
         ) from None
 
 

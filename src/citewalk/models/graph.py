@@ -9,31 +9,63 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-Head = Literal["mean", "first", "score"]
+Head = Literal["mean", "score", "span"]
 Precision = Literal["int8", "fp32"]
 Weights = dict[str, NDArray[Any]]
 
 # AVX2 adds two byte products into 16 bits, which overflows when weights use all of -127..127.
 _WEIGHT_RANGE = 64
 _FUSED = "com.microsoft"
+_DISTILBERT_NAMES = {
+    "distilbert.": "",
+    "transformer.": "encoder.",
+    "q_lin": "self.query",
+    "k_lin": "self.key",
+    "v_lin": "self.value",
+    "out_lin": "output.dense",
+    "sa_layer_norm": "attention.output.LayerNorm",
+    "ffn.lin1": "intermediate.dense",
+    "ffn.lin2": "output.dense",
+    "output_layer_norm": "output.LayerNorm",
+}
 
 
 def build_graph(
     config: dict[str, Any], weights: Weights, head: Head, precision: Precision
 ) -> bytes:
     """Serialise a model with inputs `ids` and `types` (1 x tokens) and one output."""
+    if config["model_type"] == "distilbert":
+        config, weights = _distilbert_as_bert(config, weights)
+    elif config["model_type"] != "bert":
+        raise ValueError(f"its type is {config['model_type']}")
     graph = _Graph(config, weights, precision)
     hidden = graph.embeddings()
     layers = config["num_hidden_layers"]
     for layer in range(layers):
-        first_only = head != "mean" and layer == layers - 1
+        first_only = head == "score" and layer == layers - 1
         hidden = graph.layer(hidden, f"encoder.layer.{layer}", first_only=first_only)
     if head == "mean":
         hidden = graph.node("ReduceMean", [hidden], axes=[1])
     elif head == "score":
         pooled = graph.node("Tanh", [graph.exact_linear(hidden, "pooler.dense")])
         hidden = graph.exact_linear(pooled, "classifier")
+    else:
+        hidden = graph.exact_linear(hidden, "qa_outputs")
     return graph.serialise(hidden)
+
+
+def _distilbert_as_bert(config: dict[str, Any], weights: Weights) -> tuple[dict[str, Any], Weights]:
+    renamed = {"embeddings.token_type_embeddings.weight": np.zeros((2, config["dim"]), np.float32)}
+    for name, value in weights.items():
+        for theirs, ours in _DISTILBERT_NAMES.items():
+            name = name.replace(theirs, ours)
+        renamed[name] = value
+    shape = {
+        "hidden_size": config["dim"],
+        "num_attention_heads": config["n_heads"],
+        "num_hidden_layers": config["n_layers"],
+    }
+    return shape, renamed
 
 
 class _Graph:

@@ -1,0 +1,191 @@
+"""The BM25 index. It is derived from the store, and rebuilt if it is lost."""
+
+import math
+import shutil
+from collections import Counter
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import tantivy
+from tantivy import FieldType, Occur
+
+from citewalk.core.dates import DateRange
+from citewalk.core.errors import CitewalkError
+from citewalk.core.paper import Paper
+from citewalk.core.source import Query
+from citewalk.library.store import Store, day_bounds
+from citewalk.library.terms import NAMES, PROSE, terms
+from citewalk.library.watermark import Watermark
+
+_READ_BATCH = 2_000
+_COMMIT_EVERY = 50_000
+_WRITER_BYTES = 256 * 2**20
+_TITLE_WEIGHT = 0.3
+_SCHEMA = (
+    tantivy.SchemaBuilder()
+    .add_integer_field("key", indexed=True, fast=True)
+    .add_integer_field("first_day", fast=True)
+    .add_integer_field("last_day", fast=True)
+    .add_boolean_field("has_references", indexed=True)
+    .add_text_field("text", tokenizer_name="prose", index_option="position")
+    .add_text_field("title", tokenizer_name="prose", index_option="freq")
+    .add_text_field("related_work", tokenizer_name="prose", index_option="freq")
+    .add_text_field("authors", tokenizer_name="names", index_option="position")
+    .build()
+)
+
+
+class KeywordIndex:
+    def __init__(self, library: Path) -> None:
+        self._folder = library / "keywords-v1"
+        self.watermark = Watermark(self._folder)
+        self._index: tantivy.Index | None = None
+        self._loaded_at = -1
+
+    def is_readable(self) -> bool:
+        try:
+            self._searcher()
+        except (ValueError, OSError):
+            return False
+        return True
+
+    def reset(self) -> None:
+        """Start from nothing. The caller holds the writer lock."""
+        self._index = None
+        shutil.rmtree(self._folder, ignore_errors=True)
+        self._folder.mkdir()
+        tantivy.Index(_SCHEMA, str(self._folder))
+
+    def catch_up(self, store: Store, advance: Callable[[int], None]) -> None:
+        """Index every change since the watermark. The caller holds the writer lock."""
+        done = self.watermark.read()
+        try:
+            # One thread keeps the documents in order, so that equal scores always tie alike.
+            writer = self._opened().writer(_WRITER_BYTES, num_threads=1)
+            while done < store.last_change():
+                for _ in range(_COMMIT_EVERY // _READ_BATCH):
+                    done = self._add_batch(writer, store, done, advance)
+                writer.commit()
+                self.watermark.write(done)
+            writer.wait_merging_threads()
+        except ValueError as error:
+            raise CitewalkError(
+                f"Can't write {self._folder}: {error}. Is the disk full?"
+            ) from error
+
+    def search(self, query: Query, dates: DateRange, limit: int) -> list[int]:
+        """The best keys by BM25. Words become term queries, so no text is read as syntax."""
+        fields = {"text": 1.0, "title": _TITLE_WEIGHT}
+        filters = [*_date_filters(dates), *map(_by_author, query.authors)]
+        if query.with_references:
+            fields["related_work"] = 1.0
+            filters.append(tantivy.Query.term_query(_SCHEMA, "has_references", True))
+        wanted = [
+            (Occur.Should, tantivy.Query.boost_query(_term(field, term), weight * math.sqrt(times)))
+            for term, times in Counter(terms(query.text)).items()
+            for field, weight in fields.items()
+        ]
+        if not wanted and not query.authors:
+            return []
+        matching = tantivy.Query.boolean_query(wanted)
+        if filters:
+            clauses = [(Occur.Must, tantivy.Query.const_score_query(f, 0.0)) for f in filters]
+            matching = tantivy.Query.boolean_query(
+                [(Occur.Should if query.authors else Occur.Must, matching), *clauses]
+            )
+        searcher = self._searcher()
+        addresses = [address for _, address in searcher.search(matching, limit, count=False).hits]
+        return [int(key or 0) for key in searcher.fast_field_values("key", addresses)]
+
+    def rarity(self, wanted: Sequence[str]) -> list[float]:
+        """Each term's inverse document frequency."""
+        searcher = self._searcher()
+        found = (min(searcher.doc_freq("text", term), searcher.num_docs) for term in wanted)
+        return [math.log(1 + (searcher.num_docs - n + 0.5) / (n + 0.5)) for n in found]
+
+    def is_author(self, name: str) -> bool:
+        """Whether these words stand in author lists more often than in the papers' text."""
+        as_author = self._count(_phrase("authors", NAMES.analyze(name), slop=2))
+        return as_author > 0 and as_author > self._count(_phrase("text", terms(name)))
+
+    def _count(self, query: tantivy.Query) -> int:
+        return int(self._searcher().search(query, 1).count)  # type: ignore[attr-defined]
+
+    def _add_batch(
+        self, writer: tantivy.IndexWriter, store: Store, since: int, advance: Callable[[int], None]
+    ) -> int:
+        changes = store.changes(since, _READ_BATCH)
+        citing = store.with_references([key for _, key, _ in changes])
+        if self._searcher().num_docs:
+            writer.delete_documents_by_query(
+                tantivy.Query.term_set_query(_SCHEMA, "key", [key for _, key, _ in changes])
+            )
+        for _, key, paper in changes:
+            if paper:
+                writer.add_document(_document(key, paper, has_references=key in citing))
+        advance(len(changes))
+        return changes[-1][0] if changes else since
+
+    def _opened(self) -> tantivy.Index:
+        if self._index is None:
+            index = tantivy.Index.open(str(self._folder))
+            index.register_tokenizer("prose", PROSE)
+            index.register_tokenizer("names", NAMES)
+            index.config_reader("manual")
+            self._index = index
+        return self._index
+
+    def _searcher(self) -> tantivy.Searcher:
+        index = self._opened()
+        if (watermark := self.watermark.read()) != self._loaded_at:
+            index.reload()
+            self._loaded_at = watermark
+        return index.searcher()
+
+
+def _document(key: int, paper: Paper, *, has_references: bool) -> tantivy.Document:
+    document = tantivy.Document()
+    first, last = day_bounds(paper.published)
+    for field, number in (("key", key), ("first_day", first), ("last_day", last)):
+        document.add_integer(field, number)
+    document.add_boolean("has_references", has_references)
+    document.add_text("text", " ".join((paper.text, *paper.keywords)))
+    document.add_text("title", paper.title)
+    document.add_text("related_work", paper.related_work)
+    # The marks keep one author's surname apart from the next one's first name.
+    document.add_text("authors", " 0 0 0 ".join(paper.authors))
+    return document
+
+
+def _term(field: str, term: str) -> tantivy.Query:
+    return tantivy.Query.term_query(_SCHEMA, field, term, "freq")
+
+
+def _phrase(field: str, parts: list[str], slop: int = 0) -> tantivy.Query:
+    if len(parts) < 2:
+        return _term(field, parts[0]) if parts else tantivy.Query.empty_query()
+    return tantivy.Query.phrase_query(_SCHEMA, field, [*parts], slop)
+
+
+def _by_author(name: str) -> tantivy.Query:
+    """Any spelling of the name: in full in either order, or as a surname with an initial."""
+    parts = NAMES.analyze(name)
+    spellings = [_phrase("authors", parts, slop=2)]
+    if len(parts) > 1:
+        initial, surname = parts[0][0], parts[-1]
+        spellings.append(_phrase("authors", [initial, surname], slop=2))
+        given = f"{initial}.*" if len(parts[0]) == 1 else f"{initial}.?"
+        for order in ([given, surname], [surname, given]):
+            spellings.append(tantivy.Query.regex_phrase_query(_SCHEMA, "authors", [*order], 1))
+    return tantivy.Query.boolean_query([(Occur.Should, spelling) for spelling in spellings])
+
+
+def _date_filters(dates: DateRange) -> list[tantivy.Query]:
+    filters = []
+    if dates.before:
+        last = dates.before.toordinal() - 1
+        filters.append(tantivy.Query.range_query(_SCHEMA, "first_day", FieldType.Integer, 0, last))
+    if dates.after:
+        first = dates.after.toordinal()
+        filters.append(tantivy.Query.range_query(_SCHEMA, "last_day", FieldType.Integer, first))
+    return filters
