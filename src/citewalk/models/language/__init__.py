@@ -1,0 +1,1 @@
+"""Language models: on a server or local, with a cache and a token budget."""

@@ -1,0 +1,154 @@
+"""Caches a model's replies, counts its tokens and keeps it within a budget."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import asdict, astuple, dataclass, replace
+from typing import Protocol
+
+from citewalk.core.cache import DAY, Cache, cache_key
+from citewalk.core.language_model import (
+    BudgetError,
+    Completion,
+    LanguageModel,
+    ModelError,
+    Prompt,
+    PromptRefusedError,
+    without_thinking,
+)
+
+_CACHE_SECONDS = 30 * DAY
+_FAILURES_IN_A_ROW = 3
+# English runs at over 4 bytes a token, so this overestimates nearly every prompt.
+_BYTES_PER_TOKEN = 3
+_TEMPLATE_TOKENS = 48
+
+
+class Backend(LanguageModel, Protocol):
+    @property
+    def fingerprint(self) -> str:
+        """Changes when the same prompt would get another reply."""
+
+    async def close(self) -> None: ...
+
+
+@dataclass(slots=True)
+class Usage:
+    calls: int = 0
+    cached_calls: int = 0
+    """Replies from the cache, which cost no tokens."""
+    prompt_tokens: int = 0
+    completion_tokens: int = 0
+
+    @property
+    def tokens(self) -> int:
+        return self.prompt_tokens + self.completion_tokens
+
+
+def estimate_tokens(text: str) -> int:
+    return -(-len(text.encode(errors="replace")) // _BYTES_PER_TOKEN)
+
+
+class Budget:
+    """One limit for all the models of a job. A call starts only if its worst case fits."""
+
+    def __init__(self, limit: int) -> None:
+        self.limit = limit
+        self.usage = Usage()
+        self._reserved = 0
+        self._settled = asyncio.Event()
+
+    @asynccontextmanager
+    async def room_for(self, tokens: int) -> AsyncIterator[None]:
+        # Calls in flight mostly use less than they reserved, so wait for them before refusing.
+        while self.usage.tokens + self._reserved + tokens > self.limit:
+            if not self._reserved:
+                raise BudgetError(
+                    f"The budget of {self.limit:,} tokens has no room for another call. "
+                    "Raise --max-tokens."
+                )
+            self._settled.clear()
+            await self._settled.wait()
+        self._reserved += tokens
+        try:
+            yield
+        finally:
+            self._reserved -= tokens
+            self._settled.set()
+
+
+class MeteredModel:
+    """A `LanguageModel`."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        budget: Budget,
+        cache: Cache | None,
+        *,
+        concurrency: int,
+        thinking_tokens: int,
+    ) -> None:
+        self.name = backend.name
+        self._backend = backend
+        self._budget = budget
+        self._cache = cache
+        self._slots = asyncio.Semaphore(concurrency)
+        self._thinking_tokens = thinking_tokens
+        self._thinks = False
+        self._failures: list[ModelError] = []
+
+    async def complete(self, prompt: Prompt) -> Completion:
+        if self._cache is None or (prompt.temperature and prompt.seed is None):
+            return await self._fresh(prompt)
+        key = cache_key("completion", self._backend.fingerprint, astuple(prompt))
+        if stored := (await asyncio.to_thread(self._cache.get, [key]))[0]:
+            self._budget.usage.cached_calls += 1
+            fields = json.loads(stored)
+            return Completion(**fields | {"token_ids": tuple(fields["token_ids"])})
+        completion = await self._fresh(prompt)
+        if not _lost_in_thought(prompt, completion):
+            entry = {key: json.dumps(asdict(completion)).encode()}
+            await asyncio.to_thread(self._cache.put, entry, _CACHE_SECONDS)
+        return completion
+
+    async def _fresh(self, prompt: Prompt) -> Completion:
+        async with self._slots:
+            if not self._thinks:
+                completion = await self._call(prompt)
+                if not (self._thinking_tokens and _lost_in_thought(prompt, completion)):
+                    return completion
+                self._thinks = True
+            # Thinking counts against the cap, and a stop string can fire inside it.
+            roomy = replace(prompt, max_tokens=prompt.max_tokens + self._thinking_tokens, stop=())
+            return await self._call(roomy)
+
+    async def _call(self, prompt: Prompt) -> Completion:
+        expected = _TEMPLATE_TOKENS + sum(estimate_tokens(each.text) for each in prompt.messages)
+        async with self._budget.room_for(expected + prompt.max_tokens):
+            if len(self._failures) >= _FAILURES_IN_A_ROW:
+                raise ModelError(str(self._failures[-1]))
+            try:
+                completion = await self._backend.complete(prompt)
+            except PromptRefusedError:
+                raise
+            except ModelError as error:
+                self._failures.append(error)
+                raise
+            self._failures.clear()
+            usage = self._budget.usage
+            usage.calls += 1
+            usage.prompt_tokens += completion.prompt_tokens or expected
+            usage.completion_tokens += completion.completion_tokens or estimate_tokens(
+                completion.text
+            )
+        return completion
+
+
+def _lost_in_thought(prompt: Prompt, completion: Completion) -> bool:
+    """Whether thinking that nobody asked for left no whole reply."""
+    invited = any("<think>" in message.text for message in prompt.messages)
+    if completion.thought or ("<think>" in completion.text and not invited):
+        return completion.cut or not without_thinking(completion.text)
+    return completion.cut and not completion.text and completion.completion_tokens > 1
