@@ -35,7 +35,8 @@ def encode(tokenizer: Any, prompt: Prompt) -> list[int]:
             text += "</think>\n\n"
         ids = tokenizer.encode(text, add_special_tokens=False)
     for piece in open_turn:
-        ids += piece.token_ids or tokenizer.encode(piece.text, add_special_tokens=False)
+        tokens = piece.token_ids or tokenizer.encode(piece.text, add_special_tokens=False)
+        ids += [token for token in tokens if token != tokenizer.eos_token_id]  # the turn goes on
     return ids
 
 

@@ -18,7 +18,7 @@ class LanguageModelSettings(Section):
         description="That server's key. OPENAI_API_KEY is used for OpenAI and OPENAI_BASE_URL.",
     )
     max_tokens: int = Field(
-        500_000,
+        1_000_000,
         ge=1,
         description="The most tokens, read and written, that one search or question may use.",
     )
@@ -36,6 +36,9 @@ class LanguageModelSettings(Section):
         "auto",
         description="A local model's precision. `auto` is float32 on a CPU, else the checkpoint's.",
     )
-    papers_to_read: int = Field(
-        100, ge=1, description="How many of a search's best candidates the Selector model reads."
+    searches_per_question: int = Field(
+        2, ge=1, le=20, description="How often a model may search before it must answer."
+    )
+    papers_per_search: int = Field(
+        3, ge=1, le=50, description="How many papers a model reads from each of those searches."
     )

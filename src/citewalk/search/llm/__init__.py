@@ -1,0 +1,1 @@
+"""The Crawler and the Selector as language models."""
