@@ -99,8 +99,13 @@ def _identity(root: Element) -> tuple[str, str]:
     )
     own = [stamp[1]] if stamp else [address.rpartition("/html/")[2] for address in addresses]
     id = next((id for id in map(parse_id, own) if id.startswith("arxiv:")), "")
-    month = re.search(r"[:/](\d\d)(\d\d)", id)
-    return id, f"{19 if month[1] > '90' else 20}{month[1]}-{month[2]}" if month else ""
+    return id, month_of(id)
+
+
+def month_of(id: str) -> str:
+    """When a paper came out, which its arXiv id tells; "" for other ids."""
+    month = re.match(r"arxiv:(?:.*/)?(\d\d)(\d\d)", id)
+    return f"{19 if month[1] > '90' else 20}{month[1]}-{month[2]}" if month else ""
 
 
 def _abstract(document: Element) -> str:

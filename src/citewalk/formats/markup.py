@@ -30,7 +30,8 @@ _ANNOTATIONS = frozenset({"annotation", "annotation-xml"})  # a formula's second
 _HEADING = re.compile(r"<h\d>([^<]{1,80}?):?</h\d>", re.IGNORECASE)
 _BLOCK_TAG = re.compile(r"</?(?:jats:)?(?:p|br|div|li|ul|ol|sec|title|h\d)\b[^<>]{0,200}>", re.I)
 _INLINE_TAG = re.compile(
-    r"</?(?:[a-z]+:[\w-]+|[abiu]|em|strong|su[bp]|scp?|span|italic|bold)(?: [\w:-]+=[^<>]{0,300})?/?>",
+    r"</?(?:[a-z]+:[\w-]+|[abiu]|em|strong|su[bp]|scp?|span|italic|bold)"
+    r"(?: [\w:-]+=[^<>]{0,300})?/?>",
     re.IGNORECASE,
 )
 

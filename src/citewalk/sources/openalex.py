@@ -1,0 +1,288 @@
+"""OpenAlex: all fields of research, searched by meaning, with citations in both directions.
+
+Each day gives 1,000 credits without a key. A search costs 10, a list of up to 100 works 1, and a
+single work nothing, so the shares below add up to 100 credits.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise, zip_longest
+from typing import Any
+from urllib.parse import quote
+
+import httpx2
+
+from citewalk.core.dates import DateRange
+from citewalk.core.errors import SourceError
+from citewalk.core.identity import unrelated_titles
+from citewalk.core.ids import scheme_of
+from citewalk.core.paper import Paper, Reference
+from citewalk.core.source import Query, Scope
+from citewalk.sources.failures import Refused, Rejected, error_body, message_in, retry_after
+from citewalk.sources.http import Call, Service, Web
+from citewalk.sources.live import Bibliography, Hits, LiveSource, admitted, bare, by_id, chunks
+from citewalk.sources.openalex_works import FIELDS, Page, Work, parse_page, parse_work
+from citewalk.sources.settings import SourceSettings
+from citewalk.sources.wording import days_of, phrase, surnames, terms_of, title_words
+from citewalk.sources.works import papers_among
+
+_SHARES = {"searches": 6, "titles": 1, "lists": 30, "singles": 150}
+_SHARES_WITH_KEY = {"searches": 16, "titles": 6, "lists": 80, "singles": 300}
+_PAGE, _SEMANTIC_PAGE, _DEPTH = 100, 50, 10_000
+_SEARCH_COST = 10
+_MAX_SEARCH_LENGTH = 1400
+_MAX_FILTER_LENGTH = 3300
+_PLAIN_OPERATORS = 5
+_FEW_ENOUGH_FOR_SINGLES = 3
+_SINGLES_PER_BATCH = 60
+_CITING_LISTS_PER_BATCH = 5
+_FILTERS = {"openalex": "ids.openalex", "pmid": "ids.pmid", "doi": "doi", "arxiv": "doi"}
+_SPENT = "Today's credits are spent; a free key in OPENALEX_API_KEY gives ten times as many."
+
+
+class OpenAlex(LiveSource):
+    name = "openalex"
+    schemes = ("openalex", "pmid", "doi", "arxiv")
+    titles_per_request = 12
+    probe_id = "doi:10.1371/journal.pone.0000030"
+
+    def __init__(self, web: Web, settings: SourceSettings) -> None:
+        key = settings.openalex_api_key.get_secret_value()
+        super().__init__(_SHARES_WITH_KEY if key else _SHARES)
+        self._spent = "Today's credits for this key are spent." if key else _SPENT
+        self._api = Service(
+            web,
+            settings.openalex_url,
+            0.04 if key else 0.125,
+            key=key,
+            headers={"Authorization": f"Bearer {key}"} if key else None,
+            judge=self._judge,
+            observe=self._watch_credits,
+        )
+        self._lists = self._api.lane("lists", 0)
+        self._searches = self._api.lane("searches", 0)
+        self._heavy_searches = self._api.lane("heavy searches", 1.1)
+        self._has_searched = False
+
+    async def resolve(self, references: Sequence[Reference]) -> list[Paper | None]:
+        # OpenAlex has been known to merge a preprint into the wrong work.
+        def is_wrong(reference: Reference, paper: Paper) -> bool:
+            named = Paper("", reference.title)
+            return scheme_of(reference.id) == "arxiv" and unrelated_titles(named, paper)
+
+        found = zip(references, await super().resolve(references), strict=True)
+        return [paper if paper and not is_wrong(entry, paper) else None for entry, paper in found]
+
+    async def bibliographies(self, papers: Sequence[Paper]) -> list[Bibliography | None]:
+        return [
+            tuple(map(Reference, work.cites)) or None if work else None
+            for work in await self._works_of(papers)
+        ]
+
+    async def citing(
+        self, papers: Sequence[Paper], scope: Scope, limit: int
+    ) -> list[list[Paper] | None]:
+        async def cite(group: Sequence[Work]) -> Page:
+            wanted = "cites:" + "|".join(bare(work.id) for work in group)
+            return await self._list([wanted, *_dated(scope.dates)], sort="cited_by_count:desc")
+
+        works = await self._works_of(papers)
+        groups = _pages_of_citations(filter(None, works))[:_CITING_LISTS_PER_BATCH]
+        pages = await self._each(self._afford("lists", groups), cite)
+        found = {work.id: work for page in pages if page for work in page.works}.values()
+        return [
+            admitted((w.paper for w in found if work.id in w.cites), scope, limit) if work else None
+            for work in works
+        ]
+
+    async def verbatim(self, text: str, scope: Scope, limit: int) -> Hits:
+        async def page(start: int) -> tuple[list[Paper], int]:
+            # By number, since a cursor needs a key.
+            params = {"search.title_and_abstract": text, "page": start // _PAGE + 1}
+            found = await self._ask(params, _dated(scope.dates), heavy=True)
+            return found.papers, found.total
+
+        return await self._paged(page, _PAGE, limit, _DEPTH)
+
+    async def _search(self, query: Query, scope: Scope, limit: int) -> list[Paper] | None:
+        terms = terms_of(query.text)
+        people = [f"raw_author_name.search:{name}" for name in surnames(query.authors)]
+        if not (terms or people or query.like):
+            return None
+
+        async def by_words() -> Page:
+            words = _boolean([*map(phrase, terms)])
+            heavy = words.count(" OR ") + words.count(" AND ") > _PLAIN_OPERATORS
+            params = {"search.title_and_abstract": words} if words else {}
+            return await self._ask(params, [*people, *_dated(scope.dates)], heavy=heavy)
+
+        async def by_meaning() -> Page:
+            parts = (query.text, *(paper.title for paper in query.like))
+            text = ". ".join(filter(None, map(title_words, parts)))[:_MAX_SEARCH_LENGTH]
+            params = {"search.semantic": text, "per_page": _SEMANTIC_PAGE}
+            return await self._ask(params, _years(scope.dates), heavy=True)
+
+        # The request itself is asked both ways. Later searches get the way that suits them.
+        ways = [by_meaning, by_words] if query.like or len(terms) > 3 else [by_words, by_meaning]
+        ways = [by_words] if people else ways if terms else [by_meaning]
+        both = len(ways) > 1 and not self._has_searched and self._spend("searches")
+        self._has_searched = True
+        pages = await self._each(ways if both else ways[:1], lambda way: way())
+        rankings = (page.papers for page in pages if page)
+        return [paper for row in zip_longest(*rankings) for paper in row if paper]
+
+    async def _by_titles(self, titles: Sequence[str]) -> list[Paper]:
+        phrases = [f'"{title_words(title)}"' for title in titles]
+        while len(" OR ".join(phrases)) > _MAX_SEARCH_LENGTH:
+            phrases.pop()
+        heavy = len(phrases) > _PLAIN_OPERATORS + 1
+        return (await self._ask({"search.title": " OR ".join(phrases)}, [], heavy=heavy)).papers
+
+    async def _look_up(self, ids: Sequence[str]) -> dict[str, Paper]:
+        return by_id(papers_among(work.paper for work in (await self._works(ids)).values()))
+
+    async def _works_of(self, papers: Sequence[Paper]) -> list[Work | None]:
+        ids = [self._usable_id(paper) for paper in papers]
+        works = await self._works([*filter(None, ids)])
+        return [works.get(id) for id in ids]
+
+    async def _works(self, ids: Sequence[str]) -> dict[str, Work]:
+        """In lists while the credits last, and otherwise one by one, which is free."""
+        ids = [*dict.fromkeys(ids)]
+        batches = self._afford("lists", _batches(ids))
+        pages = await self._each(batches, lambda batch: self._list([batch.filter]), spare=True)
+        answered = {
+            id for batch, page in zip(batches, pages, strict=True) if page for id in batch.ids
+        }
+        rest = [id for id in ids if id not in answered][:_SINGLES_PER_BATCH]
+        singles = await self._each(self._afford("singles", rest), self._one, spare=bool(answered))
+        works = [*(work for page in pages if page for work in page.works), *filter(None, singles)]
+        known = {id: work for work in works for id in work.paper.ids}
+        # A preprint that was merged into its published version has lost its own DOI.
+        merged = [id for id in ids if scheme_of(id) == "arxiv" and id not in known][:50]
+        places = "|".join(f"http://arxiv.org/abs/{bare(id)}" for id in merged)
+        lists = self._afford("lists", [[f"locations.landing_page_url:{places}"]] if merged else [])
+        for page in filter(None, await self._each(lists, self._list, spare=True)):
+            known = {id: work for work in page.works for id in work.paper.ids} | known
+        return known
+
+    async def _one(self, id: str) -> Work | None:
+        name = bare(id) if scheme_of(id) == "openalex" else id if scheme_of(id) == "pmid" else ""
+        path = quote(name or f"doi:{_value(id)}", safe=":/").replace("/.", "%2F.")
+        call = Call(f"works/{path}", {"select": FIELDS}, days=7, absent=(404,))
+        work = await self._api.ask(call, parse_work)
+        if work and id not in work.paper.ids:  # it was merged, and the reply came by a redirect
+            return replace(work, paper=replace(work.paper, aliases=(*work.paper.aliases, id)))
+        return work
+
+    async def _list(self, filters: Sequence[str], **params: str) -> Page:
+        query = {"filter": ",".join(filters), "per_page": _PAGE, "select": FIELDS, **params}
+        return await self._api.ask(Call("works", query, days=7, lanes=(self._lists,)), parse_page)
+
+    async def _ask(self, params: Mapping[str, Any], filters: Sequence[str], heavy: bool) -> Page:
+        query = {"per_page": _PAGE, "select": FIELDS, **params}
+        query |= {"filter": ",".join(filters)} if filters else {}
+        lanes = (self._searches, self._heavy_searches) if heavy else (self._searches,)
+        return await self._api.ask(Call("works", query, part="search", lanes=lanes), parse_page)
+
+    async def _watch_credits(self, reply: httpx2.Response) -> None:
+        """Tell the other processes, and tomorrow's searches, before the service has to."""
+        left, reset = (
+            reply.headers.get(f"X-RateLimit-{name}", "") for name in ("Remaining", "Reset")
+        )
+        if _is_out_of_credits(reply):
+            left = left if left.isdecimal() and int(left) < _SEARCH_COST else "0"
+            reset = str(int(retry_after(reply) or 3600))
+        elif reply.status_code != 200 or any(
+            reply.headers.get(f"X-RateLimit-{name}", "0") != "0"
+            for name in ("Onetime-Remaining", "Prepaid-Remaining-USD")
+        ):
+            return
+        if left.isdecimal() and reset.isdecimal():
+            for lane, cost in ((self._searches, _SEARCH_COST), (self._lists, 1)):
+                if int(left) < cost:
+                    await lane.pause(int(reset), self._spent)
+
+    def _judge(self, reply: httpx2.Response) -> SourceError | None:
+        if _is_out_of_credits(reply):
+            return Rejected(self._spent)  # single works still answer
+        if reply.status_code == 401:
+            return Refused("It does not accept the key. Mend or unset OPENALEX_API_KEY.")
+        if reply.status_code == 429 and b"Plan upgrade required" in reply.content:
+            return Rejected("This request needs a paid plan.")
+        if reply.status_code == 504:  # it would time out again, and be charged again
+            return Rejected("The query took it too long (HTTP 504).")
+        if reply.status_code in (429, 503) and (retry_after(reply) or 0) > 5:
+            return Rejected(f"It is shedding load (HTTP {reply.status_code}). A key avoids that.")
+        return None
+
+
+@dataclass(frozen=True, slots=True)
+class _Batch:
+    ids: Sequence[str]
+
+    @property
+    def filter(self) -> str:
+        return f"{_FILTERS[scheme_of(self.ids[0])]}:" + "|".join(map(_value, self.ids))
+
+
+def _value(id: str) -> str:
+    return f"10.48550/arxiv.{bare(id)}" if scheme_of(id) == "arxiv" else bare(id)
+
+
+def _batches(ids: Sequence[str]) -> list[_Batch]:
+    """The lists that are worth a credit, most promising first."""
+    batches: list[_Batch] = []
+    for name in dict.fromkeys(_FILTERS.values()):
+        # Even escaped, these characters are operators inside a filter.
+        fit = [id for id in ids if _FILTERS[scheme_of(id)] == name and not set(id) & set(",|+")]
+        length = sum(len(quote(_value(id), safe="")) + 3 for id in fit)
+        size = min(_PAGE, max(1, len(fit) * _MAX_FILTER_LENGTH // max(length, 1)))
+        batches += (
+            _Batch(part) for part in chunks(fit, size) if len(part) > _FEW_ENOUGH_FOR_SINGLES
+        )
+    return sorted(batches, key=lambda batch: ids.index(batch.ids[0]))
+
+
+def _pages_of_citations(works: Iterable[Work]) -> list[list[Work]]:
+    """Groups whose citing papers fit on one page, so that a classic can't crowd out the rest."""
+    groups: list[list[Work]] = []
+    for work in works:
+        if work.citations:
+            room = (g for g in groups if sum(w.citations for w in (*g, work)) <= _PAGE)
+            if (group := next(room, None)) is None:
+                groups.append(group := [])
+            group.append(work)
+    return groups
+
+
+def _boolean(terms: Sequence[str]) -> str:
+    """Citations lift a work's rank, so matching any one word would bring up unrelated classics."""
+    if len(terms) <= 4:
+        return " ".join(terms)
+    return " OR ".join(f"({one} AND {other})" for one, other in pairwise(terms[:12]))
+
+
+def _dated(dates: DateRange) -> list[str]:
+    first, last = days_of(dates)
+    bounds = (
+        (dates.after, f"from_publication_date:{first}"),
+        (dates.before, f"to_publication_date:{last}"),
+    )
+    return [text for bound, text in bounds if bound]
+
+
+def _years(dates: DateRange) -> list[str]:
+    """Search by meaning takes only years."""
+    first, last = days_of(dates)
+    if dates.after and dates.before:
+        return [f"publication_year:{first.year}-{last.year}"]
+    bound = f">{first.year - 1}" if dates.after else f"<{last.year + 1}"
+    return [f"publication_year:{bound}"] if dates else []
+
+
+def _is_out_of_credits(reply: httpx2.Response) -> bool:
+    return reply.status_code == 429 and (
+        error_body(reply).get("reason") == "daily_budget"
+        or message_in(reply).startswith("Insufficient budget")
+    )
