@@ -47,6 +47,13 @@ class Database:
             self._connection.execute("BEGIN IMMEDIATE")
             yield self._connection
 
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Reads inside it see one state, whatever other processes write meanwhile."""
+        with self._guarded(), self._connection:
+            self._connection.execute("BEGIN")
+            yield
+
     def close(self) -> None:
         with self._lock:
             self._connection.close()

@@ -4,11 +4,11 @@ import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
 from typing import Any
-from urllib.parse import quote, quote_plus
+from urllib.parse import quote
 
 from citewalk.core.dates import read_date
 from citewalk.core.ids import GLOBAL_SCHEMES, canonical_id, link_for, parse_id, scheme_of
-from citewalk.core.text import clean, shorten, title_key
+from citewalk.core.text import clean, shorten, title_key, words
 
 SECTION_SEPARATOR = " > "
 
@@ -81,7 +81,7 @@ class Paper:
                 return link_for(f"{scheme}:{value}")
         if self.url.lower().startswith(("http://", "https://")):
             return quote(self.url, safe="/:?=&#%+~@,;")
-        return f"https://scholar.google.com/scholar?q={quote_plus(self.label)}"
+        return f"https://scholar.google.com/scholar?q={'+'.join(map(quote, words(self.label)[:8]))}"
 
 
 _TEXT_FIELDS = ("title", "abstract", "venue", "volume", "issue", "pages", "language", "url")

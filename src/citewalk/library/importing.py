@@ -15,6 +15,7 @@ from citewalk.formats.records import Deletion, Problem, Record
 from citewalk.library.library import Library
 from citewalk.library.store import Store
 
+VECTOR_STAGE = "Making vectors"
 _BATCH = 1_000
 _LISTED = 10_000
 
@@ -62,7 +63,7 @@ def import_records(
 
 
 def add_vectors(library: Library, progress: Progress) -> None:
-    library.index_vectors(_counter(progress, "Making vectors", library.missing_vectors()))
+    library.index_vectors(_counter(progress, VECTOR_STAGE, library.missing_vectors()))
 
 
 def _counter(progress: Progress, stage: str, total: int) -> Callable[[int], None]:
@@ -73,6 +74,7 @@ def _counter(progress: Progress, stage: str, total: int) -> Callable[[int], None
         done += items
         progress(stage, done, total)
 
+    advance(0)
     return advance
 
 
@@ -97,7 +99,10 @@ def _add(store: Store, connection: sqlite3.Connection, paper: Paper, report: Imp
         keys = twins[:1]
     if not keys and not (paper.title or paper.abstract):
         report.skipped += 1
-        _note(report.problems, f"{paper.id}: not in the library, and no source gave its record.")
+        _note(
+            report.problems,
+            f"{paper.id}: only an id, and no record of it is at hand. --source NAME fetches it.",
+        )
         return
     if not keys:
         store.put(connection, None, paper)

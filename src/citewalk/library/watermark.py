@@ -4,7 +4,7 @@ from pathlib import Path
 
 
 class Watermark:
-    """Written after the index's own data. Replaying a change is harmless, so a kill loses nothing."""
+    """Written after the index's data. Replaying a change is harmless, so a kill loses nothing."""
 
     def __init__(self, folder: Path) -> None:
         self._path = folder / "watermark"

@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from citewalk.core.cache import DAY, Cache, cache_key
 from citewalk.core.errors import CitewalkError
 from citewalk.core.settings import Settings
+from citewalk.core.text import words
 from citewalk.models.checkpoints import Network, fingerprint, load_network, load_tokenizer, prepare
 
 if TYPE_CHECKING:
@@ -88,7 +89,9 @@ class Embedder(Encoder):
         """Compact vectors of each text's opening: a title and the gist of its abstract."""
 
         def embed(text: str) -> bytes:
-            tokens = self.tokens(text[: PAPER_TOKENS * 12])[: PAPER_TOKENS - 2]
+            tokens = self.tokens(self._role("passage") + text[: PAPER_TOKENS * 12])[
+                : PAPER_TOKENS - 2
+            ]
             return quantise(unit(self.run(tokens))).tobytes()
 
         rows = self.each(embed, texts, "paper")
@@ -96,8 +99,12 @@ class Embedder(Encoder):
 
     def request(self, text: str) -> Floats:
         """A unit vector for the whole text, however long."""
-        parts = windows(self.tokens(text), _REQUEST_TOKENS)
+        parts = windows(self.tokens(self._role("query") + text), _REQUEST_TOKENS)
         return unit(np.mean([unit(self.run(part)) for part in parts], axis=0))
+
+    def _role(self, role: str) -> str:
+        """The E5 family was trained with these prefixes."""
+        return f"{role}: " if "e5" in words(Path(self.name).name) else ""
 
 
 class CrossEncoder(Encoder):

@@ -1,0 +1,115 @@
+"""`citewalk eval search`."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from citewalk.cli import options
+from citewalk.cli.options import PlainFormat
+from citewalk.cli.terminal import emit, progress_bars
+from citewalk.core.text import count
+
+if TYPE_CHECKING:
+    from citewalk.evaluation.metrics import Estimate
+
+
+def eval_search(
+    queries: Annotated[
+        Path,
+        typer.Argument(help="Labelled queries, native or PaSa's.", exists=True, dir_okay=False),
+    ],
+    library: options.Library = None,
+    demo: options.Demo = False,
+    source: options.Sources = None,
+    system: Annotated[
+        list[str] | None,
+        typer.Option(
+            help="citewalk (default), no-expand, bm25, vectors, hybrid, hybrid-ce or all.",
+            metavar="NAME",
+        ),
+    ] = None,
+    every: Annotated[int, typer.Option(help="Take every Nth query.", min=1, metavar="N")] = 1,
+    limit: Annotated[
+        int | None, typer.Option(help="Stop after N queries.", min=1, metavar="N")
+    ] = None,
+    trec: Annotated[
+        Path | None,
+        typer.Option(help="Write TREC run files and qrels here.", metavar="DIR", file_okay=False),
+    ] = None,
+    cached: Annotated[
+        bool, typer.Option("--cached", help="Reuse the encoders' scores; seconds then mean little.")
+    ] = False,
+    depth: options.Depth = 2,
+    max_papers: options.MaxPapers = None,
+    model: options.Model = None,
+    crawler_model: options.CrawlerModel = None,
+    selector_model: options.SelectorModel = None,
+    base_url: options.BaseUrl = None,
+    ensemble: options.Ensemble = 1,
+    preset: options.Preset = None,
+    templates: options.Templates = None,
+    max_tokens: options.MaxTokens = None,
+    format: options.TableOrJson = PlainFormat.TABLE,
+) -> None:
+    """Measure recall and precision on labelled queries, beside standard baselines."""
+    import asyncio
+
+    from citewalk.evaluation import search as evaluation
+    from citewalk.evaluation.queries import read_queries
+    from citewalk.search.options import Options
+    from citewalk.search.workspace import Workspace, library_location
+
+    chosen = read_queries(queries)[::every][:limit]
+    names = [name.lower() for name in system or ["citewalk"]]
+    systems = list(evaluation.SYSTEMS if "all" in names else dict.fromkeys(names))
+    search_options = Options(
+        library=library_location(library, demo),
+        sources=tuple(source or ()),
+        depth=depth,
+        max_papers=max_papers,
+        model=model or "",
+        crawler_model=crawler_model or "",
+        selector_model=selector_model or "",
+        base_url=base_url or "",
+        ensemble=ensemble,
+        preset=preset or "",
+        templates=str(templates or ""),
+        max_tokens=max_tokens,
+    )
+    figures = {}
+    with Workspace(search_options.library, cached=cached) as workspace, progress_bars() as progress:
+        for name in systems:
+            evaluation.check_system(name, workspace)
+        if trec:
+            trec.mkdir(parents=True, exist_ok=True)
+        for name in systems:
+            attempts: list[evaluation.Attempt] = []
+            for query in chosen:
+                progress(name, len(attempts), len(chosen))
+                attempts.append(
+                    asyncio.run(evaluation.attempt(name, query, workspace, search_options))
+                )
+            figures[name] = evaluation.summarise(attempts)
+            if trec:
+                evaluation.write_trec(trec, name, attempts)
+    if format == PlainFormat.JSON:
+        plain = {
+            name: {m: asdict(value) for m, value in row.items()} for name, row in figures.items()
+        }
+        emit(json.dumps({"queries": len(chosen), "systems": plain}, indent=2) + "\n", None)
+    else:
+        emit(_table(len(chosen), figures), None)
+
+
+def _table(queries: int, figures: dict[str, dict[str, "Estimate"]]) -> str:
+    lines = [f"Means over {count(queries, 'query', 'queries')}, with 95% bootstrap intervals"]
+    for system, row in figures.items():
+        lines += [
+            "",
+            system,
+            *(f"  {name.replace('_', ' '):<15} {value}" for name, value in row.items()),
+        ]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,77 @@
+"""`citewalk import`."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from citewalk.cli import options
+from citewalk.cli.options import PlainFormat
+from citewalk.cli.terminal import emit, progress_bars, say, warn
+from citewalk.core.errors import CitewalkError
+from citewalk.core.text import clean, count
+
+if TYPE_CHECKING:
+    from citewalk import ImportReport
+
+_LINES_SHOWN = 100
+_SLOW_TO_EMBED = 5_000
+
+
+def import_files(
+    files: Annotated[list[Path], typer.Argument(help="Files of papers, or folders of them.")],
+    library: Annotated[
+        str, typer.Option(help="The library; it is made if need be.", metavar="DIR")
+    ],
+    no_vectors: Annotated[
+        bool, typer.Option("--no-vectors", help="Skip the slow pass that adds search by meaning.")
+    ] = False,
+    source: Annotated[
+        list[str] | None,
+        typer.Option(help="A live service to fetch lists of ids from.", metavar="NAME"),
+    ] = None,
+    format: options.TableOrJson = PlainFormat.TABLE,
+) -> None:
+    """Add papers to a library. Importing again fills gaps and finishes what was cut short."""
+    from citewalk import import_papers
+    from citewalk.library.importing import VECTOR_STAGE
+
+    with progress_bars() as bars:
+
+        def progress(stage: str, done: int, total: int | None) -> None:
+            if stage == VECTOR_STAGE and not done and (total or 0) > _SLOW_TO_EMBED:
+                say(
+                    "The library can be searched from now on. Making vectors is slow: "
+                    "Ctrl-C loses nothing, and the same command goes on later."
+                )
+            bars(stage, done, total)
+
+        report = import_papers(
+            files, library, vectors=not no_vectors, sources=source or (), progress=progress
+        )
+    for line in _first([f"Skipped {problem}" for problem in report.problems] + report.warnings):
+        warn(line)
+    as_json = format == PlainFormat.JSON
+    emit(
+        json.dumps(report.to_dict(), ensure_ascii=False) + "\n" if as_json else _summary(report),
+        None,
+    )
+    if report.skipped and report.skipped == report.read and not report.deleted:
+        raise CitewalkError("No paper could be read.")
+
+
+def _first(lines: list[str]) -> list[str]:
+    rest = len(lines) - _LINES_SHOWN
+    return (
+        lines if rest <= 0 else [*lines[:_LINES_SHOWN], f"… and {rest:,} more; see --format json."]
+    )
+
+
+def _summary(report: "ImportReport") -> str:
+    counts = (
+        f"Read {count(report.read, 'record')}: {report.added:,} added, {report.merged:,} merged, "
+        f"{report.skipped:,} skipped"
+        + (f"; {report.deleted:,} deleted." if report.deleted else ".")
+    )
+    return "\n".join((*_first([clean(f"Merged {merge}") for merge in report.merges]), counts, ""))

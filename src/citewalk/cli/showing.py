@@ -1,0 +1,90 @@
+"""Shows a search's result."""
+
+import io
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+from rich.console import Console
+from rich.style import Style
+from rich.table import Table
+from rich.text import Text
+
+from citewalk.cli.options import Format
+from citewalk.cli.terminal import emit, say, warn
+
+if TYPE_CHECKING:
+    from citewalk import RankedPaper, Result
+
+_BY_ENDING = {
+    ".json": Format.JSON,
+    ".md": Format.MARKDOWN,
+    ".bib": Format.BIBTEX,
+    ".ris": Format.RIS,
+    ".csv": Format.CSV,
+}
+_COLOURS = {"yes": "green", "no": "red", "unjudged": "yellow"}
+_NEAREST_MISSES = 5
+_WIDEST = 120
+
+
+def show(result: "Result", format: Format | None, output: Path | None) -> None:
+    from citewalk.search import exporting
+
+    format = format or _BY_ENDING.get(output.suffix.lower() if output else "", Format.TABLE)
+    say(f"Understood as {exporting.understood_as(result.understood)}", "dim")
+    if format == Format.TABLE:
+        _show_table(result, output)
+    else:
+        emit(exporting.export(result, cast(exporting.ExportFormat, format.value)), output)
+    for warning in result.warnings:
+        warn(warning)
+    say(exporting.tally(result), "dim")
+    if result.check:
+        say(exporting.check_summary(result))
+        for paper in result.check:
+            if paper.rank is None:
+                say(f"Not found: {paper.title} ({paper.id})", "dim")
+    go_on = f"To go on: citewalk runs resume {result.run}"
+    if result.state != "finished":
+        say(f"The run is {result.state}. {go_on}")
+    elif result.candidates:
+        say(f"{result.coverage} {'' if result.coverage.levelled_off else go_on}", "dim")
+
+
+def _show_table(result: "Result", output: Path | None) -> None:
+    buffer = io.StringIO() if output else None
+    console = Console(file=buffer, markup=False, highlight=False, emoji=False)
+    console.width = min(console.width, _WIDEST) if console.is_terminal else 100
+    papers = result.papers or result.candidates[:_NEAREST_MISSES]
+    if not result.papers:
+        console.print(
+            "No paper was selected. The nearest misses:" if papers else "No paper was found."
+        )
+    table = Table.grid(padding=(0, 2, 1, 0))
+    table.add_column(justify="right", style="dim")
+    table.add_column(no_wrap=True)
+    table.add_column(overflow="fold")
+    for number, ranked in enumerate(papers, 1):
+        verdict = (ranked.mark or ranked.judgement, _COLOURS[ranked.judgement])
+        table.add_row(str(number), Text.assemble(f"{ranked.score:.2f}\n", verdict), _entry(ranked))
+    if papers:
+        console.print(table)
+    if buffer:
+        emit(buffer.getvalue(), output)
+
+
+def _entry(ranked: "RankedPaper") -> Text:
+    from citewalk.search.exporting import byline, short_trail
+
+    title = Text(ranked.title, "bold")
+    for flag in ranked.flags:
+        title.append(f" [{flag}]", "red" if flag == "retracted" else "yellow not bold")
+    link = ranked.paper.link
+    lines = (
+        title,
+        Text(" · ".join(filter(None, (byline(ranked), ranked.id))), "dim"),
+        Text(link, Style(color="blue", link=link)),
+        Text(ranked.reason),
+        Text(f"Trail: {short_trail(ranked) or 'added by you'}", "dim"),
+    )
+    return Text("\n").join(lines)

@@ -1,0 +1,119 @@
+"""Runs citewalk, its ablation and the standard baselines on labelled queries."""
+
+import asyncio
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from urllib.parse import quote
+
+import numpy as np
+
+from citewalk.core.errors import UsageError
+from citewalk.core.paper import Paper
+from citewalk.core.source import Query
+from citewalk.evaluation.metrics import Estimate, estimate, retrieval_metrics
+from citewalk.evaluation.queries import LabelledQuery
+from citewalk.library.library import Retriever
+from citewalk.search.engine import Engine
+from citewalk.search.options import Options
+from citewalk.search.run import Run
+from citewalk.search.workspace import Workspace
+
+_RETRIEVERS: dict[str, Retriever] = {
+    "bm25": "keywords",
+    "vectors": "vectors",
+    "hybrid": "hybrid",
+    "hybrid-ce": "hybrid",
+}
+SYSTEMS = ("citewalk", "no-expand", *_RETRIEVERS)
+_BASELINE_DEPTH = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Attempt:
+    """What one system did with one query. Papers are named as in the query's labels."""
+
+    query: LabelledQuery
+    ranked: list[str]
+    selected: list[str] | None
+    judged: int
+    seconds: float
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        costs = {"seconds": self.seconds, "judged": self.judged}
+        return retrieval_metrics(self.ranked, self.selected, self.query.relevant) | costs
+
+
+def check_system(system: str, workspace: Workspace) -> None:
+    if system not in SYSTEMS:
+        raise UsageError(f'Unknown system "{system}". Known: {", ".join(SYSTEMS)}.')
+    library = workspace.library
+    if system in _RETRIEVERS and not library:
+        raise UsageError(f"The {system} baseline needs a library. Name one with --library.")
+    if library and _RETRIEVERS.get(system, "keywords") != "keywords" and library.missing_vectors():
+        raise UsageError(f"The {system} baseline needs vectors. Import again without --no-vectors.")
+
+
+async def attempt(
+    system: str, query: LabelledQuery, workspace: Workspace, options: Options
+) -> Attempt:
+    started = time.perf_counter()
+    selected = None
+    if system in _RETRIEVERS:
+        papers = await asyncio.to_thread(_baseline, system, query, workspace)
+        judged = len(papers) if system == "hybrid-ce" else 0
+    else:
+        run = await run_query(
+            query, workspace, replace(options, depth=0) if system == "no-expand" else options
+        )
+        papers, judged = [candidate.paper for candidate in run.eligible()], len(run.judged)
+        selected = query.label([c.paper for c in run.eligible() if c.is_selected])
+    ranked = list(dict.fromkeys(query.label(papers)))
+    return Attempt(query, ranked, selected, judged, time.perf_counter() - started)
+
+
+async def run_query(query: LabelledQuery, workspace: Workspace, options: Options) -> Run:
+    engine = Engine(workspace)
+    options = replace(options, hidden=tuple(sorted(query.scope.hidden)))
+    run = engine.new_run(query.text, options, query.scope.dates)
+    await engine.carry_out(run)
+    return run
+
+
+def summarise(attempts: Sequence[Attempt]) -> dict[str, Estimate]:
+    """Plain means over the queries."""
+    metrics = [attempt.metrics for attempt in attempts]
+    return {name: estimate([row[name] for row in metrics]) for name in metrics[0]}
+
+
+def write_trec(folder: Path, system: str, attempts: Sequence[Attempt]) -> None:
+    """`SYSTEM.run` and `qrels`. Scores count down, since TREC tools break ties in their own way."""
+    run = (
+        f"{_field(a.query.id)} Q0 {_field(id)} {rank} {len(a.ranked) - rank + 1} {system}\n"
+        for a in attempts
+        for rank, id in enumerate(a.ranked, 1)
+    )
+    qrels = (
+        f"{_field(a.query.id)} 0 {_field(id)} 1\n"
+        for a in attempts
+        for id in sorted(a.query.relevant)
+    )
+    (folder / f"{system}.run").write_text("".join(run), encoding="utf-8")
+    (folder / "qrels").write_text("".join(qrels), encoding="utf-8")
+
+
+def _field(text: str) -> str:
+    return "".join(quote(character) if character.isspace() else character for character in text)
+
+
+def _baseline(system: str, query: LabelledQuery, workspace: Workspace) -> list[Paper]:
+    assert workspace.library
+    papers = workspace.library.find(
+        Query(query.text), query.scope, _BASELINE_DEPTH, _RETRIEVERS[system]
+    )
+    if system != "hybrid-ce":
+        return papers
+    scores = workspace.cross_encoder.scores(query.text, [paper.text for paper in papers])
+    return [papers[place] for place in np.argsort(-scores, kind="stable")]

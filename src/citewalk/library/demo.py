@@ -1,0 +1,23 @@
+"""The small library inside the package. Its abstracts are model-written summaries."""
+
+import hashlib
+from importlib.resources import as_file, files
+from pathlib import Path
+
+from citewalk.formats.native import read_native
+from citewalk.library.importing import ImportReport, add_vectors, import_records
+from citewalk.library.library import Library
+from citewalk.models.encoders import Embedder
+
+
+def open_demo(home: Path, embedder: Embedder) -> Library:
+    """Built on first use, in a folder named after the papers so that an upgrade gets its own."""
+    papers = files("citewalk.library").joinpath("demo.jsonl")
+    folder = home / "demo" / hashlib.sha256(papers.read_bytes()).hexdigest()[:8]
+    library = Library(folder, embedder, create=True)
+    if not library.store.count():  # it fits in one transaction, so it is whole or absent
+        with as_file(papers) as path:
+            import_records(library, read_native(path), ImportReport(), lambda *_: None)
+    library.index_keywords()
+    add_vectors(library, lambda *_: None)
+    return library

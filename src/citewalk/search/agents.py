@@ -1,0 +1,25 @@
+"""Chooses a run's Crawler and Selector."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from citewalk.core.request import Selector
+from citewalk.search.crawl import Crawler
+from citewalk.search.crawler import BuiltInCrawler, Plan
+from citewalk.search.executor import Executor
+from citewalk.search.run import Run
+from citewalk.search.selector import BuiltInSelector
+from citewalk.search.weights import fitted_weights
+from citewalk.search.workspace import Workspace
+
+
+def built_in_selector(workspace: Workspace) -> BuiltInSelector:
+    encoders = (workspace.cross_encoder, workspace.embedder)
+    return BuiltInSelector(*encoders, workspace.vectors_of, fitted_weights())
+
+
+@asynccontextmanager
+async def open_agents(
+    run: Run, executor: Executor, workspace: Workspace
+) -> AsyncIterator[tuple[Crawler, Selector]]:
+    yield BuiltInCrawler(executor, Plan()), built_in_selector(workspace)

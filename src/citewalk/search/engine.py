@@ -1,0 +1,230 @@
+"""Starts, resumes and updates runs."""
+
+import asyncio
+import re
+import time
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from dataclasses import replace
+
+from citewalk.core.dates import DateRange
+from citewalk.core.errors import CitewalkError, UsageError
+from citewalk.core.request import Request
+from citewalk.core.text import content_words, count, words
+from citewalk.library.library import Library
+from citewalk.search.actions import Citing, Hit, Outcome, Search, Verbatim
+from citewalk.search.agents import open_agents
+from citewalk.search.crawl import Crawler, crawl, now
+from citewalk.search.criteria import is_publication_kind
+from citewalk.search.executor import Executor
+from citewalk.search.named_paper import pasted_id
+from citewalk.search.options import DEMO, Options
+from citewalk.search.ranking import Ranker
+from citewalk.search.run import BUILT_IN, WHOLE_LIBRARY, Header, Run
+from citewalk.search.run_store import RunStore, new_run_id
+from citewalk.search.seeds import Known, plant
+from citewalk.search.triage import Triage
+from citewalk.search.understanding import understand
+from citewalk.search.weights import fitted_weights
+from citewalk.search.workspace import Workspace
+
+MAX_SCREENED = 100_000
+_CRAWL_SHARE_OF_TIME = 0.8
+
+Watcher = Callable[[Run, str], None]
+"""Told of each step, from a worker thread, while the run holds still."""
+
+
+class Engine:
+    """With no store, runs live in memory only, as in an evaluation."""
+
+    def __init__(self, workspace: Workspace, store: RunStore | None = None) -> None:
+        self.workspace = workspace
+        self.store = store
+
+    def new_run(
+        self,
+        text: str,
+        options: Options,
+        dates: DateRange,
+        must: Sequence[str] = (),
+        must_not: Sequence[str] = (),
+        *,
+        seeded: bool = False,
+    ) -> Run:
+        """Understand the request. Nothing is searched or stored until `carry_out`."""
+        library = self.workspace.library
+        if options.verbatim or pasted_id(text.strip()):
+            plain = " ".join(content_words(re.sub(r"\[[^\]]*\]", " ", text)))
+            request = replace(understand(plain, dates, must, must_not), text=text.strip())
+        else:
+            request = understand(
+                text, dates, must, must_not, library and library.keywords.is_author
+            )
+        if not (words(request.keywords) or request.authors or seeded):
+            raise UsageError("The request names no topic. Describe the papers that you need.")
+        if library and not library.store.last_change():
+            raise CitewalkError(f"The library {library.folder} is empty. Import papers into it.")
+        return Run(
+            Header(new_run_id(), now(), request, replace(options, library=self.workspace.location))
+        )
+
+    async def carry_out(
+        self,
+        run: Run,
+        *,
+        like: Sequence[Known] = (),
+        check: Sequence[Known] = (),
+        fresh: bool = False,
+        watch: Watcher | None = None,
+    ) -> None:
+        """Search until the Crawler stops or a budget ends. Cancelling leaves it resumable."""
+        header, started = run.header, time.monotonic()
+
+        def checkpoint(message: str) -> None:
+            header.sources = executor.statuses()
+            if self.store:
+                self.store.refresh_marks(run)
+                self.store.save(run, message)
+            if watch:
+                watch(run, message)
+
+        async with self.workspace.sources(run.options.sources, fresh=fresh) as sources:
+            executor = Executor(sources, run.scope, run.paper)
+            await self._enter_given_papers(run, like, check, executor)
+            async with open_agents(run, executor, self.workspace) as (crawler, selector):
+                header.crawler, header.selector = crawler.name, selector.name
+                ranker = await asyncio.to_thread(self.ranker, run)
+                self._warn_of_limits(run)
+                workspace = self.workspace
+                triage = Triage(ranker, selector, workspace.embedder, workspace.library, checkpoint)
+                with self.store.working_on(header.id) if self.store else nullcontext():
+                    header.state = "running"
+                    try:
+                        await _search(run, crawler, executor, triage, checkpoint)
+                    except Exception:
+                        header.state = "failed"
+                        raise
+                    finally:
+                        header.state = "interrupted" if header.state == "running" else header.state
+                        header.seconds += time.monotonic() - started
+                        await asyncio.to_thread(checkpoint, header.state.capitalize())
+        if self.store:
+            await asyncio.to_thread(self.store.save, run)  # the agents count their usage last
+
+    def ranker(self, run: Run) -> Ranker:
+        workspace = self.workspace
+        run.header.models |= {
+            "embedding": workspace.embedder.name,
+            "cross_encoder": workspace.cross_encoder.name,
+        }
+        only_library = workspace.library if not run.options.sources else None
+        rarity = only_library.keywords.rarity if only_library else None
+        return Ranker(workspace.embedder.request(run.request.topic), rarity, fitted_weights())
+
+    async def _enter_given_papers(
+        self, run: Run, like: Sequence[Known], check: Sequence[Known], executor: Executor
+    ) -> None:
+        if like or check:
+            await plant(run, like, check, executor)
+        if run.options.screen and self.workspace.library:
+            await asyncio.to_thread(_enter_library, run, self.workspace.library)
+
+    def _warn_of_limits(self, run: Run) -> None:
+        library = self.workspace.library
+        if self.workspace.location == DEMO:
+            run.warn("The demo holds real papers, but its abstracts are model-written summaries.")
+        if library and library.vectors.done and (missing := library.missing_vectors()):
+            run.warn(
+                f"{count(missing, 'paper')} in the library can be found by words only. "
+                "Run the import again to finish their vectors."
+            )
+        if run.header.selector == BUILT_IN:
+            for warning in _beyond_built_in(run.request):
+                run.warn(warning)
+
+
+def prepare_resume(run: Run, max_papers: int | None, max_seconds: float | None) -> None:
+    """Finish what was left undone. A finished run searches on, with a new budget."""
+    header = run.header
+    budget = run.options.max_papers if max_papers is None else max_papers
+    header.options = replace(run.options, max_papers=budget, max_seconds=max_seconds)
+    for step in run.steps:
+        if step.state == "failed":
+            step.state = "pending"
+    if header.state == "finished":
+        _start_leg(run)
+
+
+def prepare_update(run: Run) -> None:
+    """Ask the run's searches again, to show only what they had not found."""
+    again = [
+        step.action for step in run.steps if isinstance(step.action, Search | Citing | Verbatim)
+    ]
+    _start_leg(run)
+    run.header.new_since_leg = run.header.leg
+    run.plan(again)
+
+
+def _start_leg(run: Run) -> None:
+    header = run.header
+    header.leg += 1
+    header.judged_before_leg, header.new_since_leg, header.warnings = len(run.judged), 0, []
+
+
+async def _search(
+    run: Run,
+    crawler: Crawler,
+    executor: Executor,
+    triage: Triage,
+    checkpoint: Callable[[str], None],
+) -> None:
+    seconds, in_time = run.options.max_seconds, True
+    start = asyncio.get_running_loop().time()
+    if run.candidates:
+        await triage.rank(run)
+    phases = (
+        (_CRAWL_SHARE_OF_TIME, lambda: crawl(run, crawler, executor, triage, checkpoint)),
+        (1.0, lambda: triage.judge_rest(run)),
+    )
+    for share, phase in phases:
+        try:
+            async with asyncio.timeout_at(seconds and start + share * seconds):
+                await phase()
+        except TimeoutError:
+            in_time = False
+    await triage.rank_as_is(run)
+    statuses = executor.statuses()
+    if all(source.status == "failed" for source in statuses):
+        causes = "; ".join(dict.fromkeys(f"{s.name}: {s.detail.rstrip('.')}" for s in statuses))
+        raise CitewalkError(f"No source answered ({causes}). Try --library DIR or --demo.")
+    run.header.state = "finished" if in_time else "out of budget"
+
+
+def _enter_library(run: Run, library: Library) -> None:
+    if library.store.count() > MAX_SCREENED:
+        raise CitewalkError(
+            f"Screening takes up to {MAX_SCREENED:,} papers. Search this library instead."
+        )
+    papers = [p for p in library.all_papers() if run.scope.admits(p) and not run.find(p.id)]
+    if papers:
+        [step] = run.plan([WHOLE_LIBRARY], new_round=False)
+        run.record(step, Outcome(tuple(Hit(paper, library.name, 0) for paper in papers)), now())
+
+
+def _beyond_built_in(request: Request) -> list[str]:
+    by_words = [
+        text for text in (*request.must, *request.must_not) if not is_publication_kind(text)
+    ]
+    warnings = [
+        f'The built-in tier can\'t check "{text}". A --model can.' for text in request.unchecked
+    ]
+    warnings += [
+        f'"{text}" is checked by its words only. A --model reads for it.' for text in by_words
+    ]
+    letters = "".join(words(request.topic))
+    if sum(not letter.isascii() for letter in letters) > len(letters) / 2:
+        warnings.append(
+            "The built-in tier reads English. Translate the request for better results."
+        )
+    return warnings

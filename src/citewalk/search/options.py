@@ -1,0 +1,53 @@
+"""Everything that a user chose for one search. A run stores it, so it never holds a key."""
+
+from dataclasses import dataclass
+
+from citewalk.core.errors import UsageError
+
+DEMO = ":demo:"
+DEFAULT_DEPTH = 2
+DEFAULT_MAX_PAPERS = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Options:
+    library: str = ""
+    """An absolute path, `DEMO`, or "" for the live services alone."""
+    sources: tuple[str, ...] = ()
+    depth: int = DEFAULT_DEPTH
+    max_papers: int | None = None
+    """None judges up to `DEFAULT_MAX_PAPERS`, and fewer once the yield has run out."""
+    max_seconds: float | None = None
+    languages: tuple[str, ...] = ()
+    types: tuple[str, ...] = ()
+    hidden: tuple[str, ...] = ()
+    screen: bool = False
+    """Rank every paper in the library."""
+    verbatim: bool = False
+    model: str = ""
+    crawler_model: str = ""
+    selector_model: str = ""
+    base_url: str = ""
+    ensemble: int = 1
+    preset: str = ""
+    templates: str = ""
+    max_tokens: int | None = None
+
+    def __post_init__(self) -> None:
+        least = {"depth": 0, "max_papers": 0, "ensemble": 1, "max_tokens": 1}
+        for name, bound in least.items():
+            if (value := getattr(self, name)) is not None and value < bound:
+                raise UsageError(f"{name.replace('_', '-')} must be {bound} or more, not {value}.")
+        if self.max_seconds is not None and not self.max_seconds > 0:
+            raise UsageError(f"max-seconds must be above 0, not {self.max_seconds}.")
+        if self.screen and not self.library:
+            raise UsageError("Screening ranks a whole library. Name one with --library.")
+        if self.verbatim and (len(self.sources) != 1 or self.library):
+            raise UsageError("A verbatim query goes to one service. Name it alone with --source.")
+        model_only = self.preset or self.templates or self.ensemble > 1
+        if model_only and not self.uses_model:
+            raise UsageError("--preset, --templates and --ensemble need a model. Add --model SPEC.")
+
+    @property
+    def uses_model(self) -> bool:
+        return bool(self.model or self.crawler_model or self.selector_model)

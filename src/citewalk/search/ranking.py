@@ -1,0 +1,130 @@
+"""Orders a run's candidates: a pure function of the pool, its judgements and the user's marks."""
+
+import threading
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from citewalk.models.encoders import Floats, unit
+from citewalk.search.learning import learned_relevance
+from citewalk.search.named_paper import is_named
+from citewalk.search.pool_text import Array, Vocabulary
+from citewalk.search.run import BUILT_IN, Candidate, Run
+from citewalk.search.signals import (
+    Pool,
+    Rarity,
+    RequestTerms,
+    Signals,
+    direct_signals,
+    feedback_signals,
+    link_signals,
+)
+from citewalk.search.weights import Weights
+
+_RULED_OUT = 20.0
+_USER_TIERS = {"yes": 1, "no": -1}
+
+
+class Ranker:
+    def __init__(self, request_vector: Floats, rarity: Rarity | None, weights: Weights) -> None:
+        self._request_vector = request_vector
+        self._rarity = rarity
+        self._weights = weights
+        self._vocabulary = Vocabulary()
+        self._one_at_a_time = threading.Lock()
+
+    def rank(self, run: Run) -> None:
+        """Score the candidates and sort them. Ties break by id."""
+        # A step that ran out of time may still be ranking in its thread.
+        with self._one_at_a_time:
+            if run.candidates:
+                self._rank(run)
+
+    def _rank(self, run: Run) -> None:
+        pool, signals = self.signals(run)
+        evidence = weighted(signals, self._weights.second_pass) + self._verdicts(pool)
+        evidence = learned_relevance(pool, evidence)
+        scores = sigmoid(evidence - np.sort(evidence)[-20:].mean() + 1)
+        order: dict[Candidate, tuple[Any, ...]] = {}
+        for candidate, score in zip(pool.candidates, scores.tolist(), strict=True):
+            tier = _USER_TIERS.get(candidate.user_verdict or "", 0)
+            if tier >= 0 and is_named(run.request, candidate.paper):
+                tier = 2
+            if run.header.selector != BUILT_IN:
+                score = _led_by_model(candidate, score, 0.0 if run.options.preset else 0.1)
+            candidate.score = float(tier > 0) if tier else score
+            order[candidate] = (-tier, -score, candidate.paper.id)
+        run.candidates = sorted(pool.candidates, key=order.__getitem__)
+
+    def signals(self, run: Run) -> tuple[Pool, Signals]:
+        candidates = sorted(run.candidates, key=lambda candidate: candidate.paper.id)
+        absent = np.zeros(len(self._request_vector), np.int8)
+        vectors = np.array([absent if c.vector is None else c.vector for c in candidates])
+        text = self._vocabulary.matrix([candidate.paper for candidate in candidates])
+        pool = Pool(candidates, text, unit(vectors))
+        asked = RequestTerms(run.request.keywords, text, self._rarity)
+        direct = direct_signals(pool, asked, self._request_vector)
+        first_pass = weighted(direct, self._weights.first_pass) + self._verdicts(pool)
+        places = _places(first_pass + _RULED_OUT * _outranking_verdicts(run, candidates))
+        return pool, direct | feedback_signals(pool, places) | link_signals(pool, asked, places)
+
+    def _verdicts(self, pool: Pool) -> Array:
+        """The Selector's log-odds, less those of a weak judged paper. Unjudged papers get 0."""
+        verdicts = verdict_signal(pool.candidates) * self._weights.verdict
+        excluded = [
+            any(c.verdict == "met" and not c.wanted for c in candidate.judgement.criteria)
+            for candidate in pool.candidates
+            if candidate.judgement
+        ]
+        verdicts[[c.judgement is not None for c in pool.candidates]] -= _RULED_OUT * np.array(
+            excluded
+        )
+        return verdicts
+
+
+def verdict_signal(candidates: list[Candidate]) -> Array:
+    chances = np.array(
+        [c.judgement.probability if c.judgement else None for c in candidates], float
+    )
+    judged = ~np.isnan(chances)
+    signal = np.zeros(len(candidates))
+    if judged.any():
+        clipped = np.clip(chances[judged], 1e-4, 1 - 1e-4)
+        odds = np.log(clipped / (1 - clipped))
+        signal[judged] = odds - np.quantile(odds, 0.25)
+    return signal
+
+
+def weighted(signals: Signals, weights: Mapping[str, float]) -> Array:
+    return np.asarray(sum(weight * signals[name] for name, weight in weights.items()))
+
+
+def sigmoid(log_odds: Array) -> Array:
+    return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
+
+
+def _places(scores: Array) -> Array:
+    return np.argsort(np.argsort(-scores, kind="stable")).astype(float)
+
+
+def _outranking_verdicts(run: Run, candidates: list[Candidate]) -> Array:
+    """Above 0 for a yes and below for a no, from the user or else a language model."""
+
+    def verdict(candidate: Candidate) -> float:
+        if candidate.user_verdict:
+            return 2.0 * _USER_TIERS.get(candidate.user_verdict, 0)
+        if run.header.selector != BUILT_IN and candidate.judgement:
+            return _USER_TIERS.get(candidate.judgement.decision, 0)
+        return 0.0
+
+    return np.array([verdict(candidate) for candidate in candidates])
+
+
+def _led_by_model(candidate: Candidate, score: float, share: float) -> float:
+    """A language model's probability decides; the other signals get a small `share`."""
+    judgement = candidate.judgement
+    if judgement is None or judgement.probability is None:
+        return 2 * share * score
+    blended = (1 - share) * judgement.probability + share * score
+    return 0.5 + blended / 2 if judgement.decision == "yes" else blended / 2

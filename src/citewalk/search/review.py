@@ -1,0 +1,126 @@
+"""The user's side of a run: marking papers, and asking where one was lost."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal, cast, get_args
+
+from citewalk.core.errors import CitewalkError, UsageError
+from citewalk.core.paper import Paper
+from citewalk.core.text import clean, count, shorten
+from citewalk.search.executor import Executor
+from citewalk.search.exporting import short_trail
+from citewalk.search.named_paper import as_reference
+from citewalk.search.result import ranked_paper
+from citewalk.search.run import Candidate, Mark, Run, Verdict
+from citewalk.search.run_store import RunStore
+from citewalk.search.workspace import Workspace
+
+Stage = Literal[
+    "in no source",
+    "source down",
+    "outside the dates",
+    "filtered out",
+    "never reached",
+    "unjudged",
+    "rejected",
+    "selected",
+]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Explanation:
+    """How far a paper got in a run."""
+
+    stage: Stage
+    detail: str
+    id: str = ""
+    title: str = ""
+
+    def __str__(self) -> str:
+        paper = f"{self.title} ({self.id})\n" if self.id else ""
+        return f"{paper}{self.stage.capitalize()}. {self.detail}"
+
+
+def make_mark(verdict: str, note: str) -> Mark:
+    if (word := verdict.strip().lower()) not in get_args(Verdict):
+        raise UsageError(f'A mark is yes, no or maybe, not "{shorten(clean(verdict), 40)}".')
+    return Mark(cast(Verdict, word), clean(note))
+
+
+def candidate_named(run: Run, name: str) -> Candidate | None:
+    """The candidate with this id or title."""
+    reference = as_reference(clean(name))
+    if candidate := run.find(reference.id):
+        return candidate
+    namesakes = run.titled(reference.title)
+    if len(namesakes) > 1:
+        ids = ", ".join(namesake.paper.id for namesake in namesakes[:5])
+        raise CitewalkError(f'Several papers are titled "{shorten(name, 60)}" ({ids}). Give an id.')
+    return namesakes[0] if namesakes else None
+
+
+async def look_up(
+    run: Run, workspace: Workspace, names: Iterable[str]
+) -> tuple[list[Paper | None], str]:
+    """The papers that the run's sources hold under these names, and any outage."""
+    async with workspace.sources(run.options.sources) as sources:
+        executor = Executor(sources, run.scope, run.paper)
+        papers = await executor.resolve([as_reference(clean(name)) for name in names])
+        down = (f"{s.name}: {s.detail}" for s in executor.statuses() if s.status != "ok")
+        return papers, "; ".join(down)
+
+
+def add_marked(store: RunStore, id: str, marks: list[tuple[Paper, Mark]]) -> None:
+    """Take papers that the search never reached into the run, with the user's marks."""
+    with store.working_on(id):
+        run = store.load(id)
+        by_id = {run.add(paper).paper.id: mark for paper, mark in marks}
+        store.save(run)
+        store.save_marks(id, by_id)
+
+
+def explain_candidate(run: Run, candidate: Candidate) -> Explanation:
+    paper = candidate.paper
+    if filtered := _explain_filter(run, paper):
+        return filtered
+    ranked = ranked_paper(run, candidate)
+    pool = [other for other in run.candidates if not run.filtered_by(other.paper)]
+    place = f"It ranks {pool.index(candidate) + 1:,} of {len(pool):,}."
+    detail = f"{place} {ranked.reason} Trail: {short_trail(ranked) or 'added by you'}."
+    if ranked.judged_by == "":
+        detail += f" To judge more: citewalk runs resume {run.header.id}"
+    stages: dict[str, Stage] = {"yes": "selected", "no": "rejected", "unjudged": "unjudged"}
+    return Explanation(
+        stage=stages[ranked.judgement], detail=detail, id=paper.id, title=paper.label
+    )
+
+
+async def explain_absence(run: Run, workspace: Workspace, name: str) -> Explanation:
+    [paper], outages = await look_up(run, workspace, [name])
+    if paper is None:
+        if outages:
+            return Explanation(
+                stage="source down", detail=f"It could not be looked up ({outages})."
+            )
+        sources = ", ".join(source.name for source in run.header.sources)
+        detail = f"No single paper in {sources} has this id or exact title."
+        return Explanation(stage="in no source", detail=detail)
+    if found := run.matching(paper):
+        return explain_candidate(run, found[0])
+    actions = count(len(run.steps), "search or citation step", "searches and citation steps")
+    detail = (
+        f"A source holds it, but none of the run's {actions} led to it. To search on from it: "
+        f"citewalk runs mark {run.header.id} {paper.id} yes, then resume."
+    )
+    never = Explanation(stage="never reached", detail=detail, id=paper.id, title=paper.label)
+    return _explain_filter(run, paper) or never
+
+
+def _explain_filter(run: Run, paper: Paper) -> Explanation | None:
+    if not (filter := run.filtered_by(paper)):
+        return None
+    if filter == "dates":
+        detail = f"It is dated {paper.published}, and the search was for {run.request.dates}."
+        return Explanation(stage="outside the dates", detail=detail, id=paper.id, title=paper.label)
+    detail = f"It fails the filter on {filter}."
+    return Explanation(stage="filtered out", detail=detail, id=paper.id, title=paper.label)

@@ -1,0 +1,115 @@
+"""The built-in Selector: two small encoders give the probability, the paper's words the reason."""
+
+import asyncio
+import re
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from citewalk.core.paper import Paper
+from citewalk.core.request import CriterionVerdict, Judgement, Request
+from citewalk.core.text import content_words, sentences
+from citewalk.library.terms import terms
+from citewalk.models.encoders import CrossEncoder, Embedder, Vectors, unit
+from citewalk.search.criteria import check_criteria
+from citewalk.search.named_paper import is_named, pasted_id
+from citewalk.search.ranking import sigmoid, weighted
+from citewalk.search.run import BUILT_IN
+from citewalk.search.signals import Signals
+from citewalk.search.weights import Weights
+
+_OWN_CLAIM = re.compile(r"\b(?:we|our|this (?:paper|work|study)|results)\b", re.IGNORECASE)
+_WORDS_SHOWN = 6
+_UNSTATED_CAP = 0.45
+_EXCLUDED_CAP = 0.02
+
+
+class BuiltInSelector:
+    name = BUILT_IN
+
+    def __init__(
+        self,
+        cross_encoder: CrossEncoder,
+        embedder: Embedder,
+        vectors_of: Callable[[Sequence[Paper]], Vectors],
+        weights: Weights,
+    ) -> None:
+        self._cross_encoder = cross_encoder
+        self._embedder = embedder
+        self._vectors_of = vectors_of
+        self._weights = weights
+
+    async def judge(self, request: Request, papers: Sequence[Paper]) -> list[Judgement]:
+        return await asyncio.to_thread(self._judge, request, papers)
+
+    def signals(self, request: Request, papers: Sequence[Paper]) -> Signals:
+        return {
+            "cross_encoder": self._cross_encoder.scores(request.topic, [p.text for p in papers]),
+            "cosine": unit(self._vectors_of(papers)) @ self._embedder.request(request.topic),
+            "bias": np.ones(len(papers)),
+        }
+
+    def _judge(self, request: Request, papers: Sequence[Paper]) -> list[Judgement]:
+        if papers and request.topic and not pasted_id(request.text):
+            chances = sigmoid(weighted(self.signals(request, papers), self._weights.selector))
+        else:  # the request is an id or an author's name, which the crawl has already matched
+            chances = np.ones(len(papers))
+        return [
+            _judgement(request, paper, chance)
+            for paper, chance in zip(papers, chances.tolist(), strict=True)
+        ]
+
+
+def _judgement(request: Request, paper: Paper, chance: float) -> Judgement:
+    quote = _closest_sentence(request, paper)
+    if is_named(request, paper):
+        return Judgement(
+            "yes", 1.0, f"The paper that the request names. “{quote}”", BUILT_IN, quote
+        )
+    criteria = check_criteria(request, paper)
+    lead = _summary(request, paper, chance)
+    if broken := next(filter(_is_broken, criteria), None):
+        if broken.wanted:
+            chance, lead = min(chance, _UNSTATED_CAP), f"Does not state: {broken.criterion}."
+        else:
+            chance, lead = min(chance, _EXCLUDED_CAP), f"Excluded: {broken.criterion}."
+            quote = broken.quote or quote
+    if not paper.abstract:
+        lead += " Judged by its title alone:"
+    decision = chance >= 0.5
+    return Judgement(
+        "yes" if decision else "no", chance, f"{lead} “{quote}”", BUILT_IN, quote, criteria
+    )
+
+
+def _is_broken(criterion: CriterionVerdict) -> bool:
+    return (criterion.verdict == "met") != criterion.wanted
+
+
+def _summary(request: Request, paper: Paper, chance: float) -> str:
+    if not request.topic:
+        return f"By {' and '.join(request.authors)}."
+    present = set(terms(paper.text))
+    asked = {stem[0]: word for word in content_words(request.keywords) if (stem := terms(word))}
+    found = [word for term, word in asked.items() if term in present]
+    absent = [word for term, word in asked.items() if term not in present]
+    if chance >= 0.5:
+        strength = "Close match" if chance >= 0.85 else "Likely match"
+        return f"{strength} on {_listed(found)}." if found else f"{strength} in other words."
+    return f"Weak match, with no mention of {_listed(absent)}." if absent else "Weak match."
+
+
+def _listed(found: list[str]) -> str:
+    longest = sorted(found, key=len, reverse=True)[:_WORDS_SHOWN]
+    return ", ".join(word for word in found if word in longest)
+
+
+def _closest_sentence(request: Request, paper: Paper) -> str:
+    """The sentence with most of the request in it, by preference one on the paper's own work."""
+    asked = set(terms(request.keywords))
+
+    def closeness(sentence: str) -> float:
+        shared = sum(min(len(term), 8) for term in asked.intersection(terms(sentence)))
+        return (shared + 1) * (1.5 if _OWN_CLAIM.search(sentence) else 1)
+
+    return max(sentences(paper.abstract), key=closeness, default=paper.title)

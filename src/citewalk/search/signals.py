@@ -1,0 +1,173 @@
+"""The evidence that a candidate is relevant, from the candidates alone.
+
+Each signal is scaled against the query's own best candidates, so one set of weights serves
+pools of any size and collections of any field.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+import numpy as np
+
+from citewalk.library.terms import terms
+from citewalk.models.encoders import Floats, unit
+from citewalk.search.actions import Citing, Expand, Search
+from citewalk.search.pool_text import Array, TermMatrix
+from citewalk.search.run import Candidate
+
+Signals = dict[str, Array]
+Rarity = Callable[[Sequence[str]], Sequence[float]]
+
+_K1, _B = 1.2, 0.6
+_BEST_FEW = 5
+_MAX_PHRASES = 40
+_FEEDBACK_DEPTH = 50
+
+
+@dataclass(frozen=True, slots=True)
+class Pool:
+    """The candidates as arrays, all in one order."""
+
+    candidates: list[Candidate]
+    text: TermMatrix
+    vectors: Floats
+    """Unit rows; zero for a paper that has no vector."""
+
+    def likeness(self, target: Floats) -> Array:
+        """Cosines, less the best few's. Papers with no vector stand with the weaker third."""
+        return self.relative(self.vectors @ target)
+
+    def relative(self, values: Array) -> Array:
+        known = self.vectors.any(axis=1)
+        if not known.any():
+            return np.zeros(len(values))
+        return np.asarray(
+            np.where(known, values, np.quantile(values[known], 0.3)) - _best(values[known])
+        )
+
+
+class RequestTerms:
+    """The request's distinct terms, weighted by rarity to a total of 1."""
+
+    def __init__(self, keywords: str, text: TermMatrix, rarity: Rarity | None) -> None:
+        self.in_order = terms(keywords)
+        times = Counter(self.in_order)
+        self.distinct = list(times)
+        self.counts = text.counts(self.distinct)
+        if rarity:
+            rare = np.array(rarity(self.distinct))
+        else:  # a pool is full of the request's words, so their rarity in it needs a floor
+            rare = 1 + np.log((text.size + 1) / ((self.counts > 0).sum(axis=0) + 1))
+        weights = rare * np.sqrt(list(times.values())) * self.counts.any(axis=0)
+        self.weights = weights / max(weights.sum(), 1e-9)
+        self._weight_of = dict(zip(self.distinct, self.weights.tolist(), strict=True))
+
+    def share_in(self, text: str) -> float:
+        return sum(self._weight_of.get(term, 0.0) for term in dict.fromkeys(terms(text)))
+
+
+def direct_signals(pool: Pool, asked: RequestTerms, request_vector: Floats) -> Signals:
+    """How well each paper matches the request itself."""
+    text, counts = pool.text, asked.counts
+    damping = _K1 * (1 - _B + _B * text.lengths / max(text.lengths.mean(), 1))
+    phrases = list(dict.fromkeys(map(" ".join, pairwise(asked.in_order))))[:_MAX_PHRASES]
+    matched = np.zeros(text.size)
+    for phrase in phrases:
+        present = text.has_phrase(phrase)
+        matched += present * (1 + np.log(text.size / max(present.sum(), 1)))
+    return {
+        "bm25": _scaled((counts / (counts + damping[:, None])) @ asked.weights),
+        "coverage": _scaled((counts > 0) @ asked.weights),
+        "title": _scaled(text.in_title(asked.distinct) @ asked.weights),
+        "phrases": _scaled(matched),
+        "cosine": pool.likeness(request_vector),
+        "search_rank": _scaled(np.array([_search_credit(c) for c in pool.candidates])),
+    }
+
+
+def feedback_signals(pool: Pool, places: Array) -> Signals:
+    """How much each paper resembles the best ones. `places` counts from 0, best first."""
+    signals: Signals = {}
+    for name, reach in (("near", 3.0), ("wide", 15.0)):
+        weights = np.exp(-places / reach) * (places < _FEEDBACK_DEPTH)
+        # Each paper is compared with the others only, or the leaders would just confirm themselves.
+        others = np.maximum(weights.sum() - weights, 1e-9)
+        by_meaning = pool.vectors @ (weights @ pool.vectors).astype(np.float32) - weights
+        by_words = pool.text.apply(pool.text.combine(weights)) - weights
+        signals[f"meaning_{name}"] = pool.relative(by_meaning / others)
+        signals[f"words_{name}"] = np.sqrt(_scaled(np.maximum(by_words, 0) / others))
+    # What sets the best papers apart from the rest of the pool.
+    centred = unit(pool.vectors - pool.vectors.mean(axis=0))
+    signals["contrast"] = pool.relative(centred @ unit(weights @ centred))
+    return signals
+
+
+def link_signals(pool: Pool, asked: RequestTerms, places: Array) -> Signals:
+    """Votes along the citation links that the crawl has followed."""
+    size = len(pool.candidates)
+    links = _links(pool.candidates)
+    citing, cited = np.array(list(links), np.intp).reshape(-1, 2).T
+    groups: dict[tuple[int, str], int] = {}
+    entries = [
+        (groups.setdefault((source, section), len(groups)), target)
+        for (source, target), sections in links.items()
+        for section in sections or ("",)
+    ]
+    group, member = np.array(entries, np.intp).reshape(-1, 2).T
+    owner = np.array([source for source, _ in groups], np.intp)
+    shares = {section: asked.share_in(section) for section in {section for _, section in groups}}
+    heading = np.array([shares[section] for _, section in groups])
+
+    def votes(receivers: Array, weights: Array) -> Array:
+        return np.bincount(receivers, weights, size)
+
+    close, far = 1 / (1 + places / 10), 1 / (1 + places / 100)
+    members = np.bincount(group, minlength=len(groups))
+    company = (np.bincount(group, close[member], len(groups))[group] - close[member]) / (
+        members[group] + 2
+    )
+    cited_by = votes(cited, close[citing])
+    raw = {
+        "cited_by_best": cited_by,
+        "cited_by_many": votes(cited, far[citing]),
+        "cited_at_all": votes(cited, np.ones(len(cited))),
+        "cites_best": votes(citing, close[cited]),
+        "cited_under_heading": votes(member, heading[group] ** 2 * np.sqrt(far[owner[group]])),
+        "co_cited": votes(member, company),
+        "co_cited_closely": votes(member, company**2 * 5),
+        "shared_references": votes(citing, (cited_by[cited] - close[citing]) * far[cited]),
+    }
+    return {name: np.log1p(2 * np.maximum(values, 0)) for name, values in raw.items()}
+
+
+def _links(candidates: list[Candidate]) -> dict[tuple[int, int], tuple[str, ...]]:
+    """(citing, cited) as places in the pool, with the citing sections where known."""
+    place_of = {id: place for place, c in enumerate(candidates) for id in c.paper.ids}
+    links: dict[tuple[int, int], tuple[str, ...]] = {}
+    for place, candidate in enumerate(candidates):
+        for finding in candidate.findings:
+            action = finding.step.action
+            if isinstance(action, Expand):
+                links[place_of[action.paper], place] = finding.sections
+            elif isinstance(action, Citing):
+                links.setdefault((place, place_of[action.paper]), ())
+    return {pair: sections for pair, sections in links.items() if pair[0] != pair[1]}
+
+
+def _search_credit(candidate: Candidate) -> float:
+    return sum(
+        1 / (10 + finding.rank)
+        for finding in candidate.findings
+        if isinstance(action := finding.step.action, Search)
+        and not (action.with_references or action.like)
+    )
+
+
+def _best(values: Array) -> float:
+    return float(np.sort(values)[-_BEST_FEW:].mean())
+
+
+def _scaled(values: Array) -> Array:
+    return np.asarray(values / max(_best(values), 1e-9))
