@@ -1,8 +1,11 @@
 import os
+import socket
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
+
+from citewalk.sources.settings import SourceSettings
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
@@ -27,10 +30,15 @@ def shared_data():
 @pytest.fixture(scope="session", autouse=True)
 def session_environment(tmp_path_factory):
     """Drops the developer's own settings and keys, and prepares each encoder only once."""
-    with pytest.MonkeyPatch.context() as patch:
+    with pytest.MonkeyPatch.context() as patch, socket.socket() as closed:
         for name in list(os.environ):
             if name.startswith("CITEWALK_") or name.endswith("_API_KEY"):
                 patch.delenv(name)
+        closed.bind(("127.0.0.1", 0))  # ours, and not listening: no test can reach a service
+        nowhere = f"http://127.0.0.1:{closed.getsockname()[1]}"
+        for name in SourceSettings.model_fields:
+            if name.endswith("_url"):
+                patch.setenv(f"CITEWALK_{name.upper()}", f"{nowhere}/{name}")
         patch.setenv("CITEWALK_HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("CITEWALK_MODELS_DIR", MODELS_DIR or str(tmp_path_factory.mktemp("models")))
         yield patch

@@ -39,6 +39,10 @@ def eval_search(
         Path | None,
         typer.Option(help="Write TREC run files and qrels here.", metavar="DIR", file_okay=False),
     ] = None,
+    trees: Annotated[
+        Path | None,
+        typer.Option(help="Write PaSa's result trees here.", metavar="DIR", file_okay=False),
+    ] = None,
     cached: Annotated[
         bool, typer.Option("--cached", help="Reuse the encoders' scores; seconds then mean little.")
     ] = False,
@@ -62,7 +66,7 @@ def eval_search(
     from citewalk.search.options import Options
     from citewalk.search.workspace import Workspace, library_location
 
-    chosen = read_queries(queries)[::every][:limit]
+    chosen = list(enumerate(read_queries(queries)))[::every][:limit]
     names = [name.lower() for name in system or ["citewalk"]]
     systems = list(evaluation.SYSTEMS if "all" in names else dict.fromkeys(names))
     search_options = Options(
@@ -83,14 +87,15 @@ def eval_search(
     with Workspace(search_options.library, cached=cached) as workspace, progress_bars() as progress:
         for name in systems:
             evaluation.check_system(name, workspace)
-        if trec:
-            trec.mkdir(parents=True, exist_ok=True)
+        for folder in filter(None, (trec, trees)):
+            folder.mkdir(parents=True, exist_ok=True)
         for name in systems:
             attempts: list[evaluation.Attempt] = []
-            for query in chosen:
+            for line, query in chosen:
+                tree = trees / f"{line}.json" if trees and name == "citewalk" else None
                 progress(name, len(attempts), len(chosen))
                 attempts.append(
-                    asyncio.run(evaluation.attempt(name, query, workspace, search_options))
+                    asyncio.run(evaluation.attempt(name, query, workspace, search_options, tree))
                 )
             figures[name] = evaluation.summarise(attempts)
             if trec:

@@ -15,6 +15,7 @@ class Format(StrEnum):
     RIS = "ris"
     CSL_JSON = "csl-json"
     CSV = "csv"
+    PASA_TREE = "pasa-tree"
 
 
 class PlainFormat(StrEnum):

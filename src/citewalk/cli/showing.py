@@ -1,6 +1,8 @@
 """Shows a search's result."""
 
 import io
+import json
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
@@ -34,11 +36,17 @@ def show(result: "Result", format: Format | None, output: Path | None) -> None:
     say(f"Understood as {exporting.understood_as(result.understood)}", "dim")
     if format == Format.TABLE:
         _show_table(result, output)
+    elif format == Format.PASA_TREE:
+        emit(_pasa_tree(result.run), output)
     else:
         emit(exporting.export(result, cast(exporting.ExportFormat, format.value)), output)
     for warning in result.warnings:
         warn(warning)
     say(exporting.tally(result), "dim")
+    if used := [
+        f"{number:,} {name.replace('_', ' ')}" for name, number in result.usage.items() if number
+    ]:
+        say(f"Language model: {', '.join(used)}", "dim")
     if result.check:
         say(exporting.check_summary(result))
         for paper in result.check:
@@ -49,6 +57,15 @@ def show(result: "Result", format: Format | None, output: Path | None) -> None:
         say(f"The run is {result.state}. {go_on}")
     elif result.candidates:
         say(f"{result.coverage} {'' if result.coverage.levelled_off else go_on}", "dim")
+
+
+def _pasa_tree(run: str) -> str:
+    from citewalk.core.settings import home
+    from citewalk.search.llm.tree import result_tree
+    from citewalk.search.run_store import RunStore
+
+    with closing(RunStore(home())) as store:
+        return json.dumps(result_tree(store.load(run)), ensure_ascii=False, indent=2) + "\n"
 
 
 def _show_table(result: "Result", output: Path | None) -> None:

@@ -30,6 +30,7 @@ class LabelledQuery:
     text: str
     gold: tuple[Gold, ...]
     scope: Scope
+    gold_titles: tuple[str, ...] = ()
 
     def label(self, papers: list[Paper]) -> list[str]:
         """Each paper's name in the labels: its gold id if it is gold, else its own id."""
@@ -90,7 +91,8 @@ def _query(record: dict[str, Any], default_id: str) -> LabelledQuery:
         gold = _paired([], texts_of(record, "relevant_titles"))
     hidden = frozenset(map(canonical_id, texts_of(record, "hidden")))
     id = clean(text_of(record, "id") or text_of(record, "qid")) or default_id
-    return LabelledQuery(id, text, gold, Scope(dates, hidden))
+    titles = texts_of(record, "answer") or texts_of(record, "relevant_titles")
+    return LabelledQuery(id, text, gold, Scope(dates, hidden), tuple(titles))
 
 
 def _paired(ids: list[str], titles: list[str]) -> tuple[Gold, ...]:

@@ -1,6 +1,7 @@
 """Runs citewalk, its ablation and the standard baselines on labelled queries."""
 
 import asyncio
+import json
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +17,7 @@ from citewalk.evaluation.metrics import Estimate, estimate, retrieval_metrics
 from citewalk.evaluation.queries import LabelledQuery
 from citewalk.library.library import Retriever
 from citewalk.search.engine import Engine
+from citewalk.search.llm.tree import result_tree
 from citewalk.search.options import Options
 from citewalk.search.run import Run
 from citewalk.search.workspace import Workspace
@@ -57,8 +59,13 @@ def check_system(system: str, workspace: Workspace) -> None:
 
 
 async def attempt(
-    system: str, query: LabelledQuery, workspace: Workspace, options: Options
+    system: str,
+    query: LabelledQuery,
+    workspace: Workspace,
+    options: Options,
+    tree: Path | None = None,
 ) -> Attempt:
+    """`tree` is a file for the crawl in the form of PaSa's result tree."""
     started = time.perf_counter()
     selected = None
     if system in _RETRIEVERS:
@@ -70,6 +77,9 @@ async def attempt(
         )
         papers, judged = [candidate.paper for candidate in run.eligible()], len(run.judged)
         selected = query.label([c.paper for c in run.eligible() if c.is_selected])
+        if tree:
+            text = json.dumps(result_tree(run, query.gold_titles), indent=2)
+            await asyncio.to_thread(tree.write_text, text, encoding="utf-8")
     ranked = list(dict.fromkeys(query.label(papers)))
     return Attempt(query, ranked, selected, judged, time.perf_counter() - started)
 

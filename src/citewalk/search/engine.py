@@ -4,12 +4,12 @@ import asyncio
 import re
 import time
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
+from contextlib import AsyncExitStack
 from dataclasses import replace
 
 from citewalk.core.dates import DateRange
 from citewalk.core.errors import CitewalkError, UsageError
-from citewalk.core.request import Request
+from citewalk.core.request import Request, Selector
 from citewalk.core.text import content_words, count, words
 from citewalk.library.library import Library
 from citewalk.search.actions import Citing, Hit, Outcome, Search, Verbatim
@@ -89,28 +89,32 @@ class Engine:
             if watch:
                 watch(run, message)
 
-        async with self.workspace.sources(run.options.sources, fresh=fresh) as sources:
-            executor = Executor(sources, run.scope, run.paper)
+        async with AsyncExitStack() as stack:
+            if self.store:
+                stack.enter_context(self.store.working_on(header.id))
+            sources = self.workspace.sources(run.options.sources, fresh=fresh)
+            executor = Executor(await stack.enter_async_context(sources), run.scope, run.paper)
             await self._enter_given_papers(run, like, check, executor)
-            async with open_agents(run, executor, self.workspace) as (crawler, selector):
-                header.crawler, header.selector = crawler.name, selector.name
-                ranker = await asyncio.to_thread(self.ranker, run)
-                self._warn_of_limits(run)
-                workspace = self.workspace
-                triage = Triage(ranker, selector, workspace.embedder, workspace.library, checkpoint)
-                with self.store.working_on(header.id) if self.store else nullcontext():
-                    header.state = "running"
-                    try:
-                        await _search(run, crawler, executor, triage, checkpoint)
-                    except Exception:
-                        header.state = "failed"
-                        raise
-                    finally:
-                        header.state = "interrupted" if header.state == "running" else header.state
-                        header.seconds += time.monotonic() - started
-                        await asyncio.to_thread(checkpoint, header.state.capitalize())
-        if self.store:
-            await asyncio.to_thread(self.store.save, run)  # the agents count their usage last
+            began = False
+            try:
+                async with open_agents(run, executor, self.workspace) as (crawler, selector):
+                    header.crawler, header.selector = crawler.name, selector.name
+                    triage = await asyncio.to_thread(self._triage, run, selector, checkpoint)
+                    began, header.state = True, "running"
+                    await _search(run, crawler, executor, triage, checkpoint)
+            except Exception:
+                header.state = "failed"
+                raise
+            finally:
+                if began:  # a search that could not start leaves no run behind
+                    header.state = "interrupted" if header.state == "running" else header.state
+                    header.seconds += time.monotonic() - started
+                    await asyncio.to_thread(checkpoint, header.state.capitalize())
+
+    def _triage(self, run: Run, selector: Selector, checkpoint: Callable[[str], None]) -> Triage:
+        self._warn_of_limits(run)
+        workspace = self.workspace
+        return Triage(self.ranker(run), selector, workspace.embedder, workspace.library, checkpoint)
 
     def ranker(self, run: Run) -> Ranker:
         workspace = self.workspace

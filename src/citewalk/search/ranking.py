@@ -49,10 +49,10 @@ class Ranker:
         order: dict[Candidate, tuple[Any, ...]] = {}
         for candidate, score in zip(pool.candidates, scores.tolist(), strict=True):
             tier = _USER_TIERS.get(candidate.user_verdict or "", 0)
-            if tier >= 0 and is_named(run.request, candidate.paper):
+            if tier >= 0 and not run.options.preset and is_named(run.request, candidate.paper):
                 tier = 2
             if run.header.selector != BUILT_IN:
-                score = _led_by_model(candidate, score, 0.0 if run.options.preset else 0.1)
+                score = _led_by_model(candidate, score, alone=bool(run.options.preset))
             candidate.score = float(tier > 0) if tier else score
             order[candidate] = (-tier, -score, candidate.paper.id)
         run.candidates = sorted(pool.candidates, key=order.__getitem__)
@@ -121,10 +121,12 @@ def _outranking_verdicts(run: Run, candidates: list[Candidate]) -> Array:
     return np.array([verdict(candidate) for candidate in candidates])
 
 
-def _led_by_model(candidate: Candidate, score: float, share: float) -> float:
-    """A language model's probability decides; the other signals get a small `share`."""
+def _led_by_model(candidate: Candidate, score: float, *, alone: bool) -> float:
+    """A language model's probability decides. Unless `alone`, the other signals order near ties."""
     judgement = candidate.judgement
     if judgement is None or judgement.probability is None:
-        return 2 * share * score
-    blended = (1 - share) * judgement.probability + share * score
+        return 0.0 if alone else 0.2 * score
+    if alone:
+        return judgement.probability
+    blended = 0.9 * judgement.probability + 0.1 * score
     return 0.5 + blended / 2 if judgement.decision == "yes" else blended / 2

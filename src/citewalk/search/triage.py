@@ -44,7 +44,8 @@ class Triage:
 
     async def judge_leaders(self, run: Run, depth: int) -> None:
         """Judge what is new among the best `depth`, so that the Crawler can steer by it."""
-        leaders = [c for c in run.eligible() if not c.user_verdict][:depth]
+        leaders = [c for c in run.eligible() if not c.user_verdict]
+        leaders = leaders if run.options.preset else leaders[:depth]
         waiting = [candidate for candidate in leaders if self._is_waiting(candidate)]
         for start in range(0, len(waiting), _BATCH):
             if not await self._judge(run, waiting[start : start + _BATCH]):
@@ -78,7 +79,7 @@ class Triage:
                 candidate.vector = vector
         self._ranker.rank(run)
         self._checkpoint(f"Ranked {count(len(run.candidates), 'paper')}")
-        if lacking := self._worth_embedding(run):
+        if not run.options.preset and (lacking := self._worth_embedding(run)):
             vectors = self._embedder.papers([candidate.paper.text for candidate in lacking])
             for candidate, vector in zip(lacking, vectors, strict=True):
                 candidate.vector = vector
@@ -94,11 +95,11 @@ class Triage:
 def judgements_left(run: Run) -> int:
     budget = run.options.max_papers
     if budget is None:
-        budget = len(run.candidates) if run.options.screen else DEFAULT_MAX_PAPERS
+        budget = len(run.candidates) if run.options.judges_all else DEFAULT_MAX_PAPERS
     return max(budget - (len(run.judged) - run.header.judged_before_leg), 0)
 
 
 def _has_run_dry(run: Run) -> bool:
-    if run.options.max_papers is not None or run.options.screen:
+    if run.options.max_papers is not None or run.options.judges_all:
         return False
     return len(run.judged) - run.header.judged_before_leg >= _LEAST_JUDGED and has_levelled_off(run)
