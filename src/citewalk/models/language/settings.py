@@ -20,7 +20,7 @@ class LanguageModelSettings(Section):
     max_tokens: int = Field(
         1_000_000,
         ge=1,
-        description="The most tokens, read and written, that one search or question may use.",
+        description="The most tokens, read and written, that one command or call may use.",
     )
     thinking_tokens: int = Field(
         4096, ge=0, description="Extra room in each reply for a model that can't stop thinking."

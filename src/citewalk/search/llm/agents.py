@@ -32,7 +32,7 @@ async def open_model(
     models: Models, spec: str, templates: str | Path | None
 ) -> tuple[LanguageModel, Templates]:
     """A model and the wording to prompt it with."""
-    file = Path(templates).expanduser() if templates else None
+    file = Path(templates) if templates else None
     await asyncio.to_thread(load_templates, file)  # a bad file should not wait for a download
     model = await models.open(spec)
     return model, await asyncio.to_thread(load_templates, file, models.folders.get(model.name))

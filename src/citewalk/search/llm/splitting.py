@@ -17,11 +17,13 @@ _MOST_CRITERIA = 6
 _LINE = re.compile(
     r"^[\W\d]{0,6}(must[ _]not|must|author|from|before)[* ]*:[* ]*(.+)$", re.I | re.MULTILINE
 )
-_EXCLUDING = r"\b(?:no|not|non|without|exclu\w+|except|avoid\w*|other than|rather than|instead of|\w+n['’]t)\b"
-_BYLINE = r"\b(?:by|from|of|author:?)\s+(?:\S+\s+){{0,4}}?{0}|{0}(?:['’]s| et al)"
+_EXCLUDING = (
+    r"\b(?:no|not|non|without|exclu\w+|except|avoid\w*|(?:other|rather) than|instead|\w+n['’]t)\b"
+)
+_BYLINE = r"\b(?:by|authors?:?|(?:group|lab) of)\s+(?:\S+\s+){{0,4}}?{0}|{0}['’]s (?:papers|work)"
 _DATING = {
-    "from": r"\b(?:since|after|from|in|between|post|newer than|later than)\W+(?:\S+ )?{0}|{0} (?:on|or|and)",
-    "before": r"\b(?:before|until|till|to|and|in|pre|through|older than|earlier than)\W+(?:\S+ )?{0}",
+    "from": r"\b(?:since|after|from|between|post|(?:newer|later) than)\W+{0}|{0} (?:on|or later)",
+    "before": r"\b(?:before|until|till|to|and|pre|through|(?:older|earlier) than)\W+{0}",
 }
 
 

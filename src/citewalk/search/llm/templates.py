@@ -130,7 +130,7 @@ _MARKER = re.compile(r"\[(\s*/?(?:search|expand|stop ?\w*|inst)\s*)\]", re.IGNOR
 
 def inert(text: str) -> str:
     """Outside text in which nothing can pass for a tag, an action or a chat template's token."""
-    return _MARKER.sub(r"(\1)", _TAG_OPENING.sub("‹", text))
+    return _MARKER.sub(r"(\1)", _TAG_OPENING.sub("\u2039", text))
 
 
 def fill(template: str, **values: object) -> str:

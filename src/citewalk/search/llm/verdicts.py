@@ -19,8 +19,8 @@ _DECISION = re.compile(
     re.IGNORECASE,
 )
 _CRITERION = re.compile(
-    r"^[\W_]{0,6}(?:criterion )?(\d{1,3})[.):](?:[^\n\"“]{0,300}?\W)??(not[ _]met|not[ _]stated|met)\b"
-    r"(?!, not met)(.*)$",
+    r"^[\W_]{0,6}(?:criterion )?(\d{1,3})[.):](?:[^\n\"“]{0,300}?\W)??"
+    r"(not[ _]met|not[ _]stated|met)\b(.*)$",
     re.IGNORECASE | re.MULTILINE,
 )
 
@@ -42,7 +42,7 @@ def write_verdict(accepted: bool, reason: str) -> str:
 def read_verdict(reply: str) -> Verdict:
     text = without_thinking(reply)
     decision = _DECISION.match(text)
-    lines = list(_CRITERION.finditer(text))
+    lines = [line for line in _CRITERION.finditer(text) if not line[3].startswith(", not met")]
     reason = text[decision.end() if decision else 0 : lines[0].start() if lines else len(text)]
     reason = re.sub(r"^.*?\breason(?:ing)?\W*:\W*", "", clean(reason), flags=re.IGNORECASE)
     findings = {

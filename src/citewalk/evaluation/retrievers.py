@@ -1,0 +1,43 @@
+"""The retrievers that PaperSearchQA compares: BM25 and e5."""
+
+import asyncio
+from collections.abc import AsyncIterator, Sequence
+from contextlib import asynccontextmanager, closing
+from functools import partial
+from pathlib import Path
+
+from citewalk.core.errors import UsageError
+from citewalk.core.paper import Paper
+from citewalk.core.source import Query, Scope
+from citewalk.core.text import words
+from citewalk.library.importing import Progress, add_vectors
+from citewalk.library.library import Library, Retriever
+from citewalk.models.encoders import Embedder
+from citewalk.qa.retrieval import Retrieval, Retrieve
+from citewalk.search.workspace import Workspace
+
+_E5 = "intfloat/e5-small-v2"
+
+
+@asynccontextmanager
+async def open_retriever(
+    name: str | None, workspace: Workspace, sources: Sequence[str], progress: Progress
+) -> AsyncIterator[Retrieve]:
+    """With no name, what `ask` uses. The library keeps e5's vectors, which are made if missing."""
+    if name is None:
+        async with workspace.sources(sources) as opened:
+            yield Retrieval(opened, Scope())
+    elif sources or not workspace.library:
+        raise UsageError(f"--retriever {name} searches a library alone. Name one with --library.")
+    elif name == "bm25":
+        yield partial(_find, workspace.library, "keywords")
+    else:
+        model = workspace.settings.embedding_model
+        embedder = Embedder(model if "e5" in words(Path(model).name) else _E5, workspace.settings)
+        with closing(Library(workspace.library.folder, embedder)) as library:
+            add_vectors(library, progress)
+            yield partial(_find, library, "vectors")
+
+
+async def _find(library: Library, retriever: Retriever, text: str, limit: int) -> list[Paper]:
+    return await asyncio.to_thread(library.find, Query(text), Scope(), limit, retriever)
