@@ -33,25 +33,22 @@ def ask(
     format: options.TableOrJson = PlainFormat.TABLE,
 ) -> None:
     """Answer a factual question, with the papers and the sentences that give the answer."""
-    import asyncio
+    from citewalk._api import asking
 
-    from citewalk.core.dates import DateRange
-    from citewalk.qa.asking import answer_question, checked_question
-    from citewalk.search.workspace import Workspace, library_location
-
-    question, dates = checked_question(text_argument(question)), DateRange.parse(before, after)
-    with activity("Reading papers"), Workspace(library_location(library, demo)) as workspace:
-        answering = answer_question(
-            question,
-            workspace,
+    text = text_argument(question)
+    with activity("Reading papers"):
+        answer = asking.ask(
+            text,
+            library=library,
+            demo=demo,
             sources=source or (),
-            dates=dates,
+            before=before,
+            after=after,
             model=model,
             base_url=base_url,
             templates=templates,
             max_tokens=max_tokens,
         )
-        answer = asyncio.run(answering)
     for warning in answer.warnings:
         warn(warning)
     if format == PlainFormat.JSON:

@@ -22,4 +22,11 @@ def built_in_selector(workspace: Workspace) -> BuiltInSelector:
 async def open_agents(
     run: Run, executor: Executor, workspace: Workspace
 ) -> AsyncIterator[tuple[Crawler, Selector]]:
-    yield BuiltInCrawler(executor, Plan()), built_in_selector(workspace)
+    built_in = BuiltInCrawler(executor, Plan()), built_in_selector(workspace)
+    if not run.options.uses_model:
+        yield built_in
+        return
+    from citewalk.search.llm.agents import open_model_agents
+
+    async with open_model_agents(run, executor, *built_in) as agents:
+        yield agents

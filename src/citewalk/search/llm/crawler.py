@@ -99,6 +99,7 @@ class ModelCrawler:
 
     def __init__(self, sessions: Sessions, built_in: Crawler, ensemble: int) -> None:
         self.name = f"{sessions.name} + {built_in.name}"
+        self.reads = built_in.reads
         self._sessions = sessions
         self._built_in = built_in
         self._members = members(ensemble, temperature=1.0, top_p=0.95)

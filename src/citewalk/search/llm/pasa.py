@@ -1,6 +1,7 @@
 """PaSa's own loop: one search session, then layers of Expand, with the paper's defaults."""
 
 import asyncio
+import sys
 from collections.abc import Sequence
 
 from citewalk.search.actions import Action
@@ -14,9 +15,10 @@ _HITS = 10
 class PasaCrawler:
     """Each member of an ensemble has its own queue, and the run unites them.
 
-    It needs every candidate judged between rounds. It retraces its steps through the run, so a
-    resumed crawl goes on where it stopped.
+    It retraces its steps through the run, so a resumed crawl goes on where it stopped.
     """
+
+    reads = sys.maxsize
 
     def __init__(self, sessions: Sessions, ensemble: int) -> None:
         self.name = sessions.name
