@@ -83,9 +83,12 @@ def _fields(kind: str, raw: dict[str, str]) -> Fields:
     venue, keywords = text(*_VENUES), raw.get("keywords", raw.get("keyword", ""))
     is_address = venue.startswith("http") and not is_own_export(note)
     separator = _SEMICOLON if len(_split(keywords, _SEMICOLON)) > 1 else _COMMA
+    is_whole = kind in _CONTAINERS
     from_pubmed = text("eprinttype", "archiveprefix").lower() in ("pubmed", "pmid")
     return Fields(
-        title=": ".join(filter(None, (text("title"), text("subtitle")))),
+        title=": ".join(
+            filter(None, (text("title", "booktitle" if is_whole else ""), text("subtitle")))
+        ),
         abstract=text("abstract"),
         authors=[*map(_read_name, _split(raw.get("author", raw.get("editor", "")), _AND))],
         published=date_from(

@@ -21,8 +21,8 @@ from citewalk.formats.rows import ROWS_ABOVE_HEADER, find_header
 Reader = Callable[[Path], Iterator[Record]]
 
 _FIRST_LINES: dict[Reader, str] = {
-    read_ris: r"[ \t]{0,8}(?:(?i:TY)[ \t\u00a0]{0,4}-[ \t]*[A-Za-z]|ER  -)",
-    read_medline: r"PMID ?- ?\d",
+    read_ris: r"[ \t]{0,8}(?:(?i:TY)[ \t\u00a0]{0,4}[-–—][ \t\u00a0]*[A-Za-z]|ER  -)",
+    read_medline: r"PMID ?- ?\d+ *\n+[A-Z]{2,4}[ \u00a0]{0,2}- (?<!PMID- )",
     read_bibtex: r"[ \t]*@[ \t]*[a-zA-Z]+\s{0,9}[{(]",
     tables.read_web_of_science: r"FN (?:Clarivate|Thomson|ISI)|PT [JBSPC]$",
     read_endnote: r"%0 [A-Z]",
@@ -49,30 +49,31 @@ def reader_for(path: Path) -> Reader:
             raise UnreadableError(f"this is {advice}")
     if path.name == INDEX_NAME:
         return read_pasa_index
-    if (
-        head.startswith(b'{"')
-        and ".jsonl" in path.suffixes
-        and _is_one_a_line(head.decode("latin-1"))
-    ):
-        return read_json_lines
-    text = re.sub("\r\n?", "\n", head.decode(encoding_of(head), "replace")).lstrip("\ufeff \t\n")
+    encoding = encoding_of(head)
+    raw = head.decode(encoding, "replace").lstrip("\ufeff \t\r\n")
+    text = re.sub("\r\n?", "\n", raw)
     if not text:
         raise UnreadableError("the file is empty.")
     if re.match(r"<[?!a-zA-Z]", text):
         return _markup_reader(text)
     if re.match(r'\[\s*[{\]]|\{\s*["}]', text):
-        # JSON Lines is UTF-8 by definition. Its reader goes on after a damaged line.
-        is_utf8 = encoding_of(head).lower().startswith("utf-8")
-        return read_json_lines if is_utf8 and _is_one_a_line(text) else read_json
+        # The reader of JSON Lines goes on after a damaged line, but takes only bytes of UTF-8.
+        by_line = _is_one_a_line(path, raw) and not encoding.lower().startswith(
+            ("utf-16", "utf-32")
+        )
+        return read_json_lines if by_line else read_json
     return _text_reader(path, text)
 
 
-def _is_one_a_line(text: str) -> bool:
-    lines = [line.strip() for line in text.split("\n", 20)[:20] if line.strip()]
-    whole = [line.startswith("{") and line.endswith("}") for line in lines]
-    if len(lines) == 1:
-        return whole[0] and "}{" not in lines[0]
-    return lines[0].startswith("{") and sum(whole) * 2 >= len(lines) and lines[0] != "{"
+def _is_one_a_line(path: Path, text: str) -> bool:
+    first = text.partition("\n")[0].strip()
+    if first == "{" or first.startswith("[") or re.search(r"\}\r?\{\"", first):
+        return False
+    return first.endswith("}") or _has_suffix(path, ".jsonl", ".ndjson")
+
+
+def _has_suffix(path: Path, *suffixes: str) -> bool:
+    return any(suffix.lower() in suffixes for suffix in path.suffixes[-2:])
 
 
 def _archive_reader(path: Path) -> Reader:
@@ -111,13 +112,13 @@ def _text_reader(path: Path, text: str) -> Reader:
     }
     if starts and not (fit > 1 and header < min(starts)):
         return starts[min(starts)]
-    if re.search(r"\.(?:jsonl|ndjson)(?:\.\w+)?$", path.name.lower()) and fit < 2:
-        return read_json_lines
+    if fit < 2 and _has_suffix(path, ".jsonl", ".ndjson", ".json"):
+        return read_json if _has_suffix(path, ".json") else read_json_lines  # to name the fault
     if fit:
         return tables.read_table
     filled = [line for line in lines if not id_lists.is_blank_or_comment(line)]
     listed = [line for line in filled if id_lists.papers_in_line(line[:3000])]
-    is_named_table = bool({".csv", ".tsv"} & {suffix.lower() for suffix in path.suffixes})
+    is_named_table = _has_suffix(path, ".csv", ".tsv")
     if listed and (
         listed[0] == filled[0] or (len(listed) * 2 >= len(filled) and not is_named_table)
     ):

@@ -8,6 +8,7 @@ from citewalk.core.dates import read_date
 from citewalk.core.ids import link_for, parse_id, scheme_of
 from citewalk.core.paper import Paper, Reference, make_paper
 from citewalk.core.text import clean, shorten
+from citewalk.formats.cells import whole_number
 from citewalk.formats.citation_text import ids_in
 from citewalk.formats.languages import language_code
 from citewalk.formats.markup import strip_tags
@@ -103,9 +104,7 @@ def doi_in(text: str) -> str:
 
 
 def pmid_in(text: str) -> str:
-    """Also as a spreadsheet writes a number: 30,922,926 or 30922926.0."""
-    digits = re.sub(r"[,. '’\u00a0\u202f](?=\d{3})|[.,]00?$", "", text.strip())
-    return parse_id(text) or parse_id(f"pmid:{digits}")
+    return parse_id(text) or parse_id(f"pmid:{whole_number(text.strip())}")
 
 
 def split_list(text: str) -> list[str]:

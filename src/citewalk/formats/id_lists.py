@@ -12,7 +12,7 @@ from citewalk.formats.files import read_lines
 from citewalk.formats.records import Problem, Record
 
 _BULLET = re.compile(r"(?:[-*•]|\d{1,4}[.):]|\[\d{1,4}\]) (?=\S)")
-_LABEL = re.compile(r"\b(doi|pmid|pmcid|arxiv):? (?=\S)", re.IGNORECASE)
+_LABEL = re.compile(r"\b(doi|pmid|pmcid|arxiv)[:-]? (?=\S)", re.IGNORECASE)
 # A DOI may itself hold a comma or a semicolon.
 _SEPARATOR = re.compile(r"\s|[,;](?=10\.\d{4}|https?:|[a-z]{3,5}:|[\d.v]++(?:[,;\s]|$))", re.I)
 

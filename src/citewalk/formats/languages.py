@@ -1,6 +1,7 @@
 """Languages as databases spell them, reduced to ISO 639-1 codes."""
 
 import re
+import unicodedata
 from functools import lru_cache
 
 # What databases, reference managers and LaTeX's babel write where ISO 639 says otherwise.
@@ -27,7 +28,7 @@ _SPELLINGS = {
 @lru_cache(maxsize=1024)
 def language_code(text: str) -> str:
     """The code for "English", "eng" or "en-US". Of several, the first; empty if unknown."""
-    first = re.search(r"[^\W\d_]+", text.lower())
+    first = re.search(r"[^\W\d_]+", unicodedata.normalize("NFKC", text).lower())
     if first is None:
         return ""
     return _SPELLINGS.get(first[0]) or _look_up(first[0])

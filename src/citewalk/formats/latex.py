@@ -29,7 +29,8 @@ _PLAIN = {"---": "—", "--": "–", "``": "“", "''": "”", "~": " "}
 _SIGNS = {**dict.fromkeys("\\,;: ", " "), **dict.fromkeys("-/@!()[]", "")}
 _SWITCHES = (
     "em it bf rm sc sf sl tt cal itshape bfseries scshape upshape normalfont relax protect left "
-    "right small large footnotesize xspace unskip displaystyle emph textit textbf"
+    "right small large footnotesize xspace unskip displaystyle emph textit textbf mbox hbox text "
+    "mathrm ensuremath"
 )
 _EXTRA_WORDS = {
     **dict.fromkeys(_SWITCHES.split(), ""),

@@ -12,14 +12,17 @@ from citewalk.formats.publication_types import normal_types
 from citewalk.formats.records import Record
 from citewalk.formats.tagged import Syntax, Tagged, read_tagged
 
-_MEDLINE = Syntax(re.compile(r"([A-Z]{2,4})[ \t]{0,2}-(?!\S)"), start="PMID", titles=("TI",))
+_MEDLINE = Syntax(
+    re.compile(r"([A-Z]{2,4})[ \t\u00a0]{0,2}[-–—](?!\S)"), start="PMID", titles=("TI",)
+)
 
 
 def read_medline(path: Path) -> Iterator[Record]:
     for record in read_tagged(path, _MEDLINE):
         paper = make_record(f"{path}:{record.line}", _fields(record))
-        notice_of_retraction = isinstance(paper, Paper) and record.all("RIN")
-        yield replace(paper, retracted=True) if notice_of_retraction else paper
+        if isinstance(paper, Paper) and record.all("RIN"):  # "retraction in"
+            paper = replace(paper, retracted=True)
+        yield paper
 
 
 def _fields(record: Tagged) -> Fields:

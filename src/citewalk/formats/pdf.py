@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import groupby, takewhile
 from pathlib import Path
 
@@ -32,7 +33,8 @@ _ABSTRACT = re.compile(
 _OPENING_LABEL = re.compile(r"(?:background|objectives?|aims?|purpose|motivation)[.:] ", re.I)
 _KEYWORDS = re.compile(r"(?:key ?words|index terms)(?: and phrases)?\b[ .:—–-]*", re.IGNORECASE)
 _AFTER_ABSTRACT = re.compile(
-    r"(?:(?:1|I)\.? ?)?(?i:i ?ntroduction|background)$|(?:1|I)\.? [A-Z][^.]{2,50}$|©|[\u2217*†]\s?[A-Z]"
+    r"(?:(?:1|I)\.? ?)?(?i:i ?ntroduction|background)$|(?:1|I)\.? [A-Z][^.]{2,50}$"
+    r"|©|[\u2217*†]\s?[A-Z]"
     r"|(?i:ccs concepts|acm reference format|categories and subject|citation:|copyright )"
 )
 _BIBLIOGRAPHY = re.compile(
@@ -48,10 +50,14 @@ _AFTER_BIBLIOGRAPHY = re.compile(
 _NUMBER = re.compile(r"\[(\d{1,4})\] ?|(\d{1,4})\.? (?=\D)|(\d{1,4})\.(?=[A-Z])")
 _STARTS_WITH_AUTHOR = re.compile(
     r"\[[\w+ .,]{2,30}\] |(?!In )(?:(?:van|von|de|der) )*[^\W\d_a-z][\w'’.\xad-]*,?"
-    r"(?: [\w'’.\xad-]+){0,4}?"
+    r"(?: (?:[^\W\d_a-z][\w'’.\xad-]*|[a-z]{2,4}(?= [A-Z]))){0,4}?"
     r"(?:,| and | &|\. \(?\d{4}| \(\d{4}|\. [A-Z])"
 )
+_LOOSE_ACCENT = re.compile(
+    "(?<=[a-zA-Z]) [\xa8\xb4\u02dc\u02c7] (?=[a-z])"
+)  # as older TeX sets them
 _YEAR = re.compile(r"(?<![\d./-])(?:19|20)\d\d(?![\d/–-])")
+_TITLE_AFTER_YEAR = re.compile(r"^\D+\. (?:19|20)\d\d[a-z]?\. (\w.{10,300}?[^.A-Z])\. ")
 _STAMP = re.compile(r"arXiv:(\S+?)v\d+ \[")
 _DATED = re.compile(r"©|copyright|published|proceedings|\bvol(?:ume)?\b|\d{4}[,;] ?\d+[:(]", re.I)
 
@@ -70,7 +76,7 @@ def read_pdf(path: Path) -> Iterator[Record]:
     body, bibliography = _body_and_bibliography(pages)
     ids = _own_ids(pages, body, document.metadata)
     arxiv_id = next((id.partition(":")[2] for id in ids if scheme_of(id) == "arxiv"), "")
-    entries = [reference_from_text(_joined(entry)) for entry in _entries(bibliography)]
+    entries = [_reference(_joined(entry), ids) for entry in _entries(bibliography)]
     elsewhere = map(parse_id, ids_in(_joined([line.text for page in pages for line in page])))
     references = merge_references(entries, (Reference(id) for id in elsewhere if id))
     paper = make_paper(
@@ -258,6 +264,13 @@ def _entries(lines: list[str]) -> list[list[str]]:
     return entries
 
 
+def _reference(entry: str, own_ids: list[str]) -> Reference:
+    """The paper's own DOI, printed under the last entry, is not that entry's."""
+    after_year = _TITLE_AFTER_YEAR.search(entry[:1000])
+    reference = reference_from_text(entry, title=after_year[1] if after_year else "")
+    return replace(reference, id="") if reference.id in own_ids else reference
+
+
 def _number(line: str) -> int:
     label = _NUMBER.match(line)
     return int(label[label.lastindex or 0]) if label else 0
@@ -265,7 +278,7 @@ def _number(line: str) -> int:
 
 def _joined(lines: list[str]) -> str:
     """Running text, with the words and the ids that were broken across lines made whole."""
-    text = "\n".join(lines)
+    text = _LOOSE_ACCENT.sub("", "\n".join(lines))
     text = re.sub(r"(?<=doi\.org/10\.)\n|(?<=doi:10\.)\n|(?<=arXiv:\d{4}\.)\n", "", text)
     text = re.sub(r"(\b10\.\d{4,9}/(?:\S{0,200}[/_(-])?)\n", r"\1", text)
     text = re.sub(

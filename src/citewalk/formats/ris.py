@@ -24,7 +24,9 @@ from citewalk.formats.tagged import Syntax, Tagged, read_tagged
 # Only common tags may be spaced loosely, since a wrapped abstract can begin "UK - wide".
 _COMMON = "TY|ER|TI|T[12]|A[BU1]|N[12]|PY|Y1|DA|DO|J[AFO]|VL|IS|[SE]P|KW|LA|UR|SN|ID|AD|PB|M3|DB"
 _RIS = Syntax(
-    re.compile(rf"[ \t]{{0,8}}(?:([A-Za-z][A-Za-z0-9])  -|({_COMMON})[ \t\u00a0]{{0,4}}-(?!\S))"),
+    re.compile(
+        rf"[ \t]{{0,8}}(?:([A-Za-z][A-Za-z0-9])  -|({_COMMON})[ \t\u00a0]{{0,4}}[-–—](?!\S))"
+    ),
     start="TY",
     titles=("TI", "T1"),
     end="ER",

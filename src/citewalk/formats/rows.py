@@ -9,10 +9,12 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from itertools import chain, islice
+from operator import eq
 from pathlib import Path
 from typing import Any
 
 from citewalk.core.text import clean, fold, shorten
+from citewalk.formats.cells import uncovered
 from citewalk.formats.files import MAX_RECORD_SIZE, UnreadableError, read_lines, too_large
 from citewalk.formats.records import Problem
 
@@ -20,7 +22,7 @@ ROWS_ABOVE_HEADER = 50
 _SEPARATORS = "\t,;|"  # one column of titles may hold commas, so the tab comes first
 _MAX_WORKBOOK_BYTES = 2**30
 _MAX_SHEET_ROWS = 2**20
-_FORMULA = re.compile("'*[=+@\\-＝＋－＠]")  # noqa: RUF001
+_NO_RECORD = re.compile(r"(?:grand )?totals?:?|sum|`{3,}|\x1a", re.IGNORECASE)
 
 _Line = tuple[int, str]
 _Cells = tuple[str, list[str]]
@@ -84,11 +86,6 @@ def column_key(name: str) -> str:
     return re.sub(r"[\W_]+", "", fold(name[:100]))
 
 
-def inert(cell: str) -> str:
-    """A cell that a spreadsheet shows as text and never runs. Reading undoes this."""
-    return f"'{cell}" if _FORMULA.match(cell) else cell
-
-
 def _text_rows(path: Path, layout: Layout) -> Iterator[Row | Problem]:
     csv.field_size_limit(MAX_RECORD_SIZE)
     lines = read_lines(path)
@@ -146,11 +143,11 @@ def _named(rows: Iterator[_Cells], ragged: bool = False) -> Iterator[Row | Probl
     names = [column_key(cell) for cell in header]
     places = {name: place for place, name in reversed([*enumerate(names)])}
     for where, raw in rows:
-        cells = [_uncovered(cell.strip()) for cell in raw]
+        cells = [uncovered(cell.strip()) for cell in raw]
         filled = [*filter(None, cells)]
-        if not filled or all(
-            column_key(cell) == name for cell, name in zip(cells, names, strict=False)
-        ):
+        if not filled or (_NO_RECORD.fullmatch(filled[0]) and not _has_words(filled[1:])):
+            continue
+        if len(cells) >= len(names) and all(map(eq, map(column_key, cells), names)):
             continue  # joined exports repeat the header
         if any(cells[len(names) :]) and not ragged:
             yield Problem(
@@ -163,10 +160,8 @@ def _named(rows: Iterator[_Cells], ragged: bool = False) -> Iterator[Row | Probl
         yield Row(where, {name: cells[place] for name, place in places.items()})
 
 
-def _uncovered(cell: str) -> str:
-    if cell.startswith("'") and _FORMULA.match(cell):
-        return cell[1:]
-    return cell[2:-1] if cell.startswith('="') and cell.endswith('"') else cell
+def _has_words(cells: Iterable[str]) -> bool:
+    return any(letter.isalpha() for cell in cells for letter in cell)
 
 
 def _workbook_rows(path: Path, layout: Layout) -> Iterator[Row | Problem]:

@@ -4,12 +4,14 @@ import csv
 import io
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, islice
 from pathlib import Path
 
 from citewalk.core.ids import parse_id
 from citewalk.core.paper import Paper, Reference
 from citewalk.core.text import clean
 from citewalk.formats.arxiv_snapshot import arxiv_number
+from citewalk.formats.cells import day_comes_first, inert, plain_date, whole_number
 from citewalk.formats.citation_text import best_id, ids_in, reference_from_text
 from citewalk.formats.fields import (
     Fields,
@@ -22,11 +24,12 @@ from citewalk.formats.fields import (
     pmid_in,
     split_list,
 )
+from citewalk.formats.files import guarded
 from citewalk.formats.names import split_names
 from citewalk.formats.notes import join_items, table_note
 from citewalk.formats.publication_types import normal_types
 from citewalk.formats.records import Problem, Record
-from citewalk.formats.rows import Layout, Row, inert, read_rows
+from citewalk.formats.rows import Layout, Row, read_rows
 from citewalk.formats.tagged import Syntax, read_tagged
 
 # Headings as `column_key` spells them, best first. The two-letter ones are Web of Science's.
@@ -74,6 +77,7 @@ LAYOUT = Layout(
     known=frozenset(name for names in COLUMNS.values() for name in names),
     needed=[((NAMING_COLUMNS - {"id"}) | {"abstract", "url"}, "title")],
 )
+_ROWS_THAT_SHOW_DATE_ORDER = 200
 _WEB_OF_SCIENCE = Syntax(re.compile(r"([A-Z][A-Z0-9])(?!\S)"), "PT", titles=("TI",), end="ER")
 _PUBMED_CITATION = re.compile(
     r"\. (?P<date>\d{4}[^;:.]{0,20})(?:;(?P<volume>[^(:.]{0,20})(?:\((?P<issue>[^)]{0,30})\))?)?"
@@ -84,8 +88,11 @@ _SCOPUS_NUMBERS = re.compile(r"(?:, (?:pp\. [^,]{1,30}|[A-Z]?\d[^,]{0,15})){0,4}
 
 
 def read_table(path: Path) -> Iterator[Record]:
-    for row in read_rows(path, LAYOUT):
-        yield row if isinstance(row, Problem) else make_record(row.where, _fields(row))
+    rows = guarded(path, lambda path: read_rows(path, LAYOUT))
+    top = [*islice(rows, _ROWS_THAT_SHOW_DATE_ORDER)]
+    day_first = day_comes_first(row.first(COLUMNS["date"]) for row in top if isinstance(row, Row))
+    for row in chain(top, rows):
+        yield row if isinstance(row, Problem) else make_record(row.where, _fields(row, day_first))
 
 
 def read_web_of_science(path: Path) -> Iterator[Record]:
@@ -102,7 +109,7 @@ def ids_of(row: Row) -> list[str]:
     return [
         doi_in(row.first(COLUMNS["doi"])),
         pmid_in(row.first(COLUMNS["pmid"])),
-        parse_id(arxiv_number(row.first(COLUMNS["arxiv"]))),
+        parse_id(arxiv_number(row.first(COLUMNS["arxiv"]).replace(",", "."))),
         *map(parse_id, row.all(COLUMNS["id"])),
     ]
 
@@ -143,35 +150,38 @@ def _cells(paper: Paper) -> dict[str, str]:
     }
 
 
-def _fields(row: Row) -> Fields:
+def _fields(row: Row, day_first: bool | None = None) -> Fields:
     def text(field: str) -> str:
         return row.first(COLUMNS[field])
 
+    def number(field: str) -> str:
+        return text(field) if own_ids else whole_number(text(field))
+
+    own_ids = text("own_ids")
     cited_as = _PUBMED_CITATION.search(text("citation")[:500])
     cited = cited_as.groupdict("") if cited_as else {}
     retracted = text("retracted").lower() in ("yes", "true", "1")
-    own_ids = text("own_ids")
     types = split_list(text("types")) if own_ids else normal_types(text("types").split(";"))
-    month = text("month")
+    month = number("month")
     return Fields(
         title=text("title"),
         abstract=text("abstract"),
         authors=split_list(text("authors")) if own_ids else _items(text("authors"), split_names),
         published=date_from(
-            re.sub(r"^([12])[,. ](?=\d{3}$)", r"\1", text("year")),
-            *row.all(COLUMNS["date"]),
+            number("year"),
+            *(plain_date(cell, day_first) for cell in row.all(COLUMNS["date"])),
             cited.get("date", ""),
             month,
-            f"{month} {text('day')}",
+            f"{month} {number('day')}",
         ),
         ids=ids_of(row),
         links=row.all(COLUMNS["url"]),
         venue=text("venue"),
-        volume=_number(text("volume")) or cited.get("volume", ""),
-        issue=_number(text("issue")) or cited.get("issue", ""),
+        volume=number("volume") or cited.get("volume", ""),
+        issue=number("issue") or cited.get("issue", ""),
         pages=text("pages")
-        or page_range(_number(text("first_page")), _number(text("last_page")))
-        or _number(text("article_number"))
+        or page_range(number("first_page"), number("last_page"))
+        or number("article_number")
         or cited.get("pages", ""),
         keywords=[
             word for cell in row.all(COLUMNS["keywords"]) for word in _items(cell, split_list)
@@ -181,10 +191,6 @@ def _fields(row: Row) -> Fields:
         references=_references(text("references")),
         note=table_note(own_ids, tuple(types), retracted) if own_ids else text("note"),
     )
-
-
-def _number(cell: str) -> str:
-    return re.sub(r"^(\d+)\.0$", r"\1", cell)  # as data frames write a column with gaps
 
 
 def _items(cell: str, split: Callable[[str], list[str]]) -> list[str]:
