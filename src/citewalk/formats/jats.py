@@ -9,13 +9,13 @@ from citewalk.formats.citation_text import reference_from_text
 from citewalk.formats.full_text import Article, Link, cited_by_section, is_related_work, lines_of
 from citewalk.formats.languages import language_code
 from citewalk.formats.markup import Element, stream_elements, text_in
+from citewalk.formats.publication_types import normal_types
 from citewalk.formats.records import Problem, Record
 
 _HREF = "{http://www.w3.org/1999/xlink}href"
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _ASIDES = frozenset({"fn", "fig", "table-wrap", "object-id", "supplementary-material"})
 _CITATIONS = ("element-citation", "mixed-citation", "citation", "nlm-citation")
-_TYPES = {"research-article": "journal article", "review-article": "review"}
 _NOT_PUBLICATION = ("pmc-release", "nihms-submitted", "update", "corrected", "retracted")
 
 
@@ -53,7 +53,6 @@ def article_from_jats(article: Element) -> Article:
     paragraphs = [(_headings(p), p) for p in article.xpath("body//p[not(ancestor::p)]")]
     related = [(above, text_in(p, _marked)) for above, p in paragraphs if is_related_work(above)]
     related_work = lines_of(related)
-    kind = article.get("article-type", "")
     titles = meta.xpath("title-group/article-title | title-group/subtitle")
     pages = [
         *dict.fromkeys(map(text_in, meta.xpath("fpage | lpage") or meta.xpath("elocation-id")))
@@ -70,7 +69,7 @@ def article_from_jats(article: Element) -> Article:
         pages="-".join(pages),
         keywords=map(text_in, meta.iterfind("kwd-group/kwd")),
         language=language_code(article.get(_LANGUAGE, "")),
-        types=[_TYPES.get(kind, kind.replace("-", " "))],
+        types=normal_types([article.get("article-type", "").replace("-", " ")]),
         retracted=meta.find("*[@related-article-type='retraction-forward']") is not None,
         references=cited_by_section(entries, links, related_work),
         related_work=related_work,

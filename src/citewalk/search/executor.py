@@ -1,123 +1,157 @@
-"""Carries out any Crawler's actions against the sources, and keeps count of their outages."""
+"""Carries out any Crawler's actions against the sources."""
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import replace
-from typing import TypeVar
+from typing import TYPE_CHECKING
 
-from citewalk.core.errors import SourceError
+from citewalk.core.errors import UsageError
+from citewalk.core.identity import ids_conflict, merge, unrelated_titles
 from citewalk.core.paper import SECTION_SEPARATOR, Paper, Reference
 from citewalk.core.source import Query, Scope, Source, SourceStatus
-from citewalk.search.actions import Action, Citing, Expand, Hit, Lookup, Outcome, Search
+from citewalk.search.actions import Action, Citing, Expand, Hit, Lookup, Outcome, Search, Verbatim
+from citewalk.search.asking import Asker, is_live
 
-_Question = TypeVar("_Question")
-_Answer = TypeVar("_Answer")
+if TYPE_CHECKING:
+    from citewalk.sources.live import LiveSource
+
+_ABSTRACTS_FILLED_PER_ROUND = 100
+
+_Found = tuple[str, Paper] | None
+"""A paper, with the name of the source that had it."""
 
 
 class Executor:
     def __init__(
         self, sources: Sequence[Source], scope: Scope, paper_of: Callable[[str], Paper]
     ) -> None:
+        """`paper_of` gives the papers found so far by any of their ids, or raises `KeyError`."""
         self.sources = sources
-        self._scope = scope
-        # A paper that is too old for the result may still lead to newer ones.
-        self._bridges = replace(scope, dates=replace(scope.dates, after=None))
+        self.scope = scope
+        self._live = [source for source in sources if is_live(source)]
         self._paper_of = paper_of
-        self._bibliographies: dict[str, tuple[Reference, ...]] = {}
-        self._answers: Counter[str] = Counter()
-        self._outages: dict[str, str] = {}
+        self._asker = Asker(sources)
+        self._bibliographies: dict[str, tuple[str, tuple[Reference, ...]]] = {}
+        self._sought_abstracts: set[str] = set()
+
+    def finish_by(self, deadline: float | None) -> None:
+        """Cut slow services short, so that a round still ends before this event-loop time."""
+        self._asker.deadline = deadline
 
     async def execute(self, actions: Sequence[Action]) -> list[Outcome]:
         """One outcome per action. Actions of a kind travel together, most promising first."""
         batches = await asyncio.gather(
             *(self._search(action) for action in actions if isinstance(action, Search)),
+            *(self._verbatim(action) for action in actions if isinstance(action, Verbatim)),
             self._lookup([action for action in actions if isinstance(action, Lookup)]),
             self._expand([action for action in actions if isinstance(action, Expand)]),
             self._citing([action for action in actions if isinstance(action, Citing)]),
         )
+        self._asker.require_an_answer()
         outcomes = {action: outcome for batch in batches for action, outcome in batch.items()}
-        return [outcomes[action] for action in actions]
+        return await self._with_abstracts([outcomes[action] for action in actions])
 
     async def bibliographies(self, papers: Sequence[Paper]) -> list[tuple[Reference, ...]]:
         """What each paper cites, for a Crawler to choose sections from; empty if unknown."""
-        unread = [paper for paper in papers if paper.id not in self._bibliographies]
-        found, _ = await self._in_turn(unread, lambda source, rest: source.bibliographies(rest))
-        for paper, answer in zip(unread, found, strict=True):
-            self._bibliographies[paper.id] = answer[1] if answer else paper.references
-        return [self._bibliographies[paper.id] for paper in papers]
+        return (await self._read(papers))[0]
 
     async def resolve(self, references: Sequence[Reference]) -> list[Paper | None]:
         """The papers that these ids or titles name, whatever their dates."""
-        found, _ = await self._in_turn(references, lambda source, rest: source.resolve(rest))
+        found, _ = await self._resolve(references)
+        self._asker.require_an_answer()
         return [answer[1] if answer else None for answer in found]
 
     def statuses(self) -> list[SourceStatus]:
-        def status(name: str) -> SourceStatus:
-            if name not in self._outages:
-                return SourceStatus(name, "ok")
-            return SourceStatus(
-                name, "partial" if self._answers[name] else "failed", self._outages[name]
-            )
+        return self._asker.statuses()
 
-        return [status(source.name) for source in self.sources]
+    @property
+    def _bridges(self) -> Scope:
+        """A paper that is too old for the result may still lead to newer ones."""
+        return replace(self.scope, dates=replace(self.scope.dates, after=None))
 
     async def _search(self, action: Search) -> dict[Action, Outcome]:
         like = tuple(map(self._paper_of, action.like))
         query = Query(action.query, action.authors, like, action.with_references)
         replies = await asyncio.gather(
             *(
-                self._ask(source, source.search(query, self._scope, action.limit))
+                self._asker.ask(source, lambda asked: asked.search(query, self.scope, action.limit))
                 for source in self.sources
             )
         )
         hits = (
             Hit(paper, source.name, rank)
             for source, (papers, _) in zip(self.sources, replies, strict=True)
-            for rank, paper in enumerate(filter(self._scope.admits, papers or ()), 1)
+            for rank, paper in enumerate(filter(self.scope.admits, papers or ()), 1)
         )
         return {action: Outcome(tuple(hits), any(failed for _, failed in replies))}
 
+    async def _verbatim(self, action: Verbatim) -> dict[Action, Outcome]:
+        if len(self._live) != 1:
+            raise UsageError("A verbatim query goes to one service. Name it alone with --source.")
+        [source] = self._live
+        found, failed = await self._asker.ask(
+            source,
+            lambda asked: asked.verbatim(action.query, self.scope, action.limit),
+            patient=True,
+        )
+        if found is None:
+            return {action: Outcome(failed=True)}
+        papers = filter(self.scope.admits, found.papers)
+        hits = tuple(Hit(paper, source.name, rank) for rank, paper in enumerate(papers, 1))
+        return {action: Outcome(hits, failed, found.report(source.name, action.limit))}
+
     async def _lookup(self, actions: list[Lookup]) -> dict[Action, Outcome]:
-        references = [Reference(action.id, action.title) for action in actions]
-        found, failed = await self._in_turn(references, lambda source, rest: source.resolve(rest))
+        found, failed = await self._resolve([Reference(a.id, a.title) for a in actions])
         return {
             action: Outcome((Hit(answer[1], answer[0], 1),))
-            if answer and self._scope.admits(answer[1])
+            if answer and self.scope.admits(answer[1])
             else Outcome(failed=failed)
             for action, answer in zip(actions, found, strict=True)
         }
 
     async def _expand(self, actions: list[Expand]) -> dict[Action, Outcome]:
-        bibliographies = await self.bibliographies([self._paper_of(a.paper) for a in actions])
-        chosen = {
-            action: [entry for entry in bibliography if _cited_in(entry, action.sections)]
+        papers = [self._paper_of(action.paper) for action in actions]
+        bibliographies, unread = await self._read(papers)
+        chosen = [
+            [entry for entry in bibliography if _cited_in(entry, action.sections)]
             for action, bibliography in zip(actions, bibliographies, strict=True)
+        ]
+        at_hand = {
+            _bare(entry): (self._bibliographies[paper.id][0], known)
+            for paper, entries in zip(papers, chosen, strict=True)
+            if self._live and paper.id in self._bibliographies
+            for entry in entries
+            if (known := self._known(entry.id))
         }
-        wanted = list(dict.fromkeys(_bare(e) for entries in chosen.values() for e in entries))
-        found, failed = await self._in_turn(wanted, lambda source, rest: source.resolve(rest))
-        resolved = dict(zip(wanted, found, strict=True))
+        # The services look up only so many, so what several papers cite goes first.
+        cited = Counter(_bare(entry) for entries in chosen for entry in entries)
+        wanted = [entry for entry, _ in cited.most_common() if entry not in at_hand]
+        found, failed = await self._resolve(wanted)
+        resolved = dict(zip(wanted, found, strict=True)) | at_hand
+        bridges = self._bridges
 
         def outcome(entries: list[Reference]) -> Outcome:
             answers = [resolved[_bare(entry)] for entry in entries]
             hits = (
                 Hit(answer[1], answer[0], rank, entry.sections)
                 for rank, (entry, answer) in enumerate(zip(entries, answers, strict=True), 1)
-                if answer and self._bridges.admits(answer[1])
+                if answer and bridges.admits(answer[1])
             )
-            return Outcome(tuple(hits), failed and None in answers)
+            return Outcome(tuple(hits), failed and None in answers if entries else unread)
 
-        return {action: outcome(entries) for action, entries in chosen.items()}
+        return dict(zip(actions, map(outcome, chosen), strict=True))
 
     async def _citing(self, actions: list[Citing]) -> dict[Action, Outcome]:
         papers = [self._paper_of(action.paper) for action in actions]
         limit = max((action.limit for action in actions), default=0)
-        found, failed = await self._in_turn(
-            papers, lambda source, rest: source.citing(rest, self._scope, limit)
+        found, failed = await self._asker.in_turn(
+            self.sources, papers, lambda source, rest: source.citing(rest, self.scope, limit)
         )
 
         def outcome(action: Citing, source: str, citing: list[Paper]) -> Outcome:
-            admitted = filter(self._scope.admits, citing[: action.limit])
+            admitted = filter(self.scope.admits, citing[: action.limit])
             return Outcome(
                 tuple(Hit(paper, source, rank) for rank, paper in enumerate(admitted, 1))
             )
@@ -127,33 +161,65 @@ class Executor:
             for action, answer in zip(actions, found, strict=True)
         }
 
-    async def _in_turn(
-        self,
-        questions: Sequence[_Question],
-        ask: Callable[[Source, list[_Question]], Awaitable[list[_Answer | None]]],
-    ) -> tuple[list[tuple[str, _Answer] | None], bool]:
-        """Ask each source what the earlier ones left open: (source, answer)s, and if any failed."""
-        answers: list[tuple[str, _Answer] | None] = [None] * len(questions)
-        any_failed = False
-        for source in self.sources:
-            if not (open_places := [place for place, known in enumerate(answers) if known is None]):
-                break
-            reply, failed = await self._ask(
-                source, ask(source, [questions[p] for p in open_places])
-            )
-            any_failed |= failed
-            for place, answer in zip(open_places, reply or (), strict=False):
-                answers[place] = None if answer is None else (source.name, answer)
-        return answers, any_failed
+    async def _read(self, papers: Sequence[Paper]) -> tuple[list[tuple[Reference, ...]], bool]:
+        """An unknown bibliography is asked for again, since a service may have had no time."""
+        unread = [paper for paper in papers if paper.id not in self._bibliographies]
+        found, failed = await self._asker.in_turn(
+            self.sources, unread, lambda source, rest: source.bibliographies(rest)
+        )
+        self._bibliographies |= {p.id: read for p, read in zip(unread, found, strict=True) if read}
+        return [self._bibliographies.get(p.id, ("", p.references))[1] for p in papers], failed
 
-    async def _ask(self, source: Source, call: Awaitable[_Answer]) -> tuple[_Answer | None, bool]:
-        try:
-            answer = await call
-        except SourceError as error:
-            self._outages[source.name] = str(error)
-            return None, True
-        self._answers[source.name] += answer is not None
-        return answer, False
+    async def _resolve(self, references: Sequence[Reference]) -> tuple[list[_Found], bool]:
+        """Titles are slow and dear to look up live, so every service first gets to try the ids."""
+
+        async def by_id(source: Source, rest: list[Reference]) -> list[Paper | None]:
+            if is_live(source):
+                return await source.resolve(rest, by_title=False)
+            return await source.resolve(rest)
+
+        async def by_title(source: "LiveSource", rest: list[Reference]) -> list[Paper | None]:
+            papers = await source.resolve([Reference(title=entry.title) for entry in rest])
+            return [
+                None if paper is None or ids_conflict([entry.id], paper.ids) else paper
+                for entry, paper in zip(rest, papers, strict=True)
+            ]
+
+        found, failed = await self._asker.in_turn(self.sources, references, by_id)
+        left = [entry for entry, answer in zip(references, found, strict=True) if not answer]
+        titled, also_failed = await self._asker.in_turn(self._live, left, by_title)
+        later = iter(titled)
+        return [answer or next(later) for answer in found], failed or also_failed
+
+    async def _with_abstracts(self, outcomes: list[Outcome]) -> list[Outcome]:
+        """Ask the other services for the abstracts that the best hits came without."""
+        hits = sorted((hit for outcome in outcomes for hit in outcome.hits), key=lambda h: h.rank)
+        self._sought_abstracts |= {id for hit in hits if hit.paper.abstract for id in hit.paper.ids}
+        lacking = {h.paper.id: h for h in hits if self._sought_abstracts.isdisjoint(h.paper.ids)}
+        chosen = [*lacking.values()][:_ABSTRACTS_FILLED_PER_ROUND]
+        self._sought_abstracts |= {id for hit in chosen for id in hit.paper.ids}
+
+        async def records_in(source: "LiveSource") -> list[tuple[Paper, Paper | None]]:
+            papers = [hit.paper for hit in chosen if hit.source != source.name]
+            records, _ = await self._asker.ask(source, lambda asked: asked.records_of(papers))
+            return [*zip(papers, records or (), strict=False)]
+
+        filled: dict[str, Paper] = {}
+        for pairs in await asyncio.gather(*map(records_in, self._live if chosen else ())):
+            for paper, record in pairs:
+                if record and record.abstract and not unrelated_titles(paper, record):
+                    filled.setdefault(paper.id, record)
+
+        def fill(hit: Hit) -> Hit:
+            record = filled.get(hit.paper.id)
+            return replace(hit, paper=merge(hit.paper, record)) if record else hit
+
+        return [replace(outcome, hits=tuple(map(fill, outcome.hits))) for outcome in outcomes]
+
+    def _known(self, id: str) -> Paper | None:
+        with suppress(KeyError):
+            return self._paper_of(id)
+        return None
 
 
 def _cited_in(entry: Reference, sections: tuple[str, ...]) -> bool:

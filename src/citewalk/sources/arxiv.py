@@ -20,7 +20,7 @@ from citewalk.sources.live import Bibliography, Hits, LiveSource, bare
 from citewalk.sources.settings import SourceSettings
 from citewalk.sources.wording import all_of, days_of, phrase, surnames, terms_of, title_words
 
-_SHARES = {"searches": 6, "lookups": 8, "titles": 6, "ar5iv": 40, "html": 3}
+_SHARES = {"searches": 6, "lookups": 6, "records": 6, "titles": 5, "ar5iv": 40, "html": 3}
 _PAGES_PER_BATCH = 12
 _MAX_HITS = 200
 _PAGE, _DEPTH = 500, 10_000
@@ -39,27 +39,40 @@ class Arxiv(LiveSource):
     name = "arxiv"
     schemes = ("arxiv",)
     ids_per_request = 200
-    titles_per_request = 30
+    id_requests_per_batch = 2
+    titles_per_request = 40
     probe_id = "arxiv:1706.03762"
 
     def __init__(self, web: Web, settings: SourceSettings) -> None:
-        super().__init__(_SHARES)
         accept = {"Accept": "application/atom+xml"}
         self._api = Service(
             web, settings.arxiv_url, 3, one_at_a_time=True, headers=accept, judge=_judge_api
         )
         self._ar5iv = Service(web, settings.ar5iv_url, 0.5, judge=_judge_page)
-        self._html = Service(web, settings.arxiv_html_url, 15.5, judge=_judge_page)
+        self._html = Service(
+            web, settings.arxiv_html_url, 15, one_at_a_time=True, judge=_judge_page
+        )
+        super().__init__(_SHARES, self._api, self._ar5iv, self._html)
+        self._searched: list[set[str]] = []
+        self._read: dict[str, Article | None] = {}
+
+    async def search(self, query: Query, scope: Scope, limit: int) -> list[Paper] | None:
+        # Any word matches, so a part of an earlier search is not worth its three seconds.
+        terms = {*terms_of(query.text), *query.authors}
+        if query.with_references or any(terms < earlier for earlier in self._searched):
+            return None
+        self._searched.append(terms)
+        return await super().search(query, scope, limit)
 
     async def bibliographies(self, papers: Sequence[Paper]) -> list[Bibliography | None]:
         numbers = [paper.id_in("arxiv") for paper in papers]
-        wanted = [*dict.fromkeys(filter(None, numbers))][:_PAGES_PER_BATCH]
-        articles = await self._articles(wanted)
-        return [articles[n].paper.references or None if n in articles else None for n in numbers]
+        await self._read_pages(numbers)
+        articles = map(self._read.get, numbers)
+        return [article.paper.references or None if article else None for article in articles]
 
     async def full_text(self, paper: Paper) -> str | None:
-        number = paper.id_in("arxiv")
-        article = (await self._articles([number])).get(number) if number else None
+        await self._read_pages([paper.id_in("arxiv")])
+        article = self._read.get(paper.id_in("arxiv"))
         return article.text or None if article else None
 
     async def verbatim(self, text: str, scope: Scope, limit: int) -> Hits:
@@ -112,23 +125,25 @@ class Arxiv(LiveSource):
         )
         return await self._api.ask(call, parse_feed)
 
-    async def _articles(self, numbers: Sequence[str]) -> dict[str, Article]:
+    async def _read_pages(self, numbers: Sequence[str]) -> None:
         """From ar5iv. arxiv.org wants 15 s between pages, so it gets the best paper left over."""
 
-        async def from_ar5iv(number: str) -> Article | None:
+        async def from_ar5iv(number: str) -> None:
             # For a paper that it lacks, ar5iv redirects to arXiv's abstract page.
-            return await self._ar5iv.ask(Call(number, days=30, absent=(307, 404)), parse_page)
+            call = Call(number, days=30, absent=(307, 404))
+            self._read[number] = await self._ar5iv.ask(call, parse_page)
 
-        async def from_arxiv(number: str) -> Article | None:
-            return await self._html.ask(Call(number, days=30, absent=(404,)), parse_page)
+        async def from_arxiv(number: str) -> None:
+            page = await self._html.ask(Call(number, days=30, absent=(404,)), parse_page)
+            self._read[number] = page or self._read.get(number)
 
-        asked = self._afford("ar5iv", numbers)
-        pages = await self._each(asked, from_ar5iv, spare=True)
-        found = {number: page for number, page in zip(asked, pages, strict=True) if page}
-        lacking = [n for n in numbers if n not in found or not found[n].paper.references]
-        asked = self._afford("html", lacking[:1])
-        pages = await self._each(asked, from_arxiv, spare=True)
-        return found | {number: page for number, page in zip(asked, pages, strict=True) if page}
+        def is_lacking(number: str) -> bool:
+            return not ((page := self._read.get(number)) and page.paper.references)
+
+        unread = [n for n in dict.fromkeys(numbers) if n and n not in self._read][:_PAGES_PER_BATCH]
+        await self._each(self._afford("ar5iv", unread), from_ar5iv, spare=True)
+        lacking = [*filter(is_lacking, unread)][:1]
+        await self._each(self._afford("html", lacking), from_arxiv, spare=True)
 
 
 def parse_feed(body: bytes) -> Feed:

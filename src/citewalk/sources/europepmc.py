@@ -13,9 +13,10 @@ from citewalk.formats.full_text import Article
 from citewalk.formats.jats import article_from_jats
 from citewalk.formats.languages import language_code
 from citewalk.formats.markup import parse_xml, strip_tags
+from citewalk.formats.publication_types import normal_types
 from citewalk.sources.failures import Rejected, quoted
 from citewalk.sources.http import Call, Service, Web, parse_object
-from citewalk.sources.live import Bibliography, Hits, LiveSource, admitted, bare, chunks
+from citewalk.sources.live import Bibliography, Hits, LiveSource, bare, chunks, closest
 from citewalk.sources.settings import SourceSettings
 from citewalk.sources.wording import (
     all_of,
@@ -28,7 +29,16 @@ from citewalk.sources.wording import (
 )
 from citewalk.sources.works import without_padded_day
 
-_SHARES = {"searches": 12, "lookups": 80, "titles": 12, "links": 200, "texts": 40}
+_SHARES = {
+    "searches": 12,
+    "lookups": 30,
+    "records": 12,
+    "titles": 12,
+    "references": 100,
+    "citations": 100,
+    "citers": 30,
+    "texts": 40,
+}
 _PAPERS_PER_BATCH = 30
 _MAX_HITS = 200
 _PAGE = 500
@@ -62,13 +72,14 @@ class EuropePmc(LiveSource):
     name = "europepmc"
     schemes = ("pmid", "pmcid", "doi")
     ids_per_request = 50
+    id_requests_per_batch = 10
     titles_per_request = 15
     title_requests_per_batch = 4
     probe_id = "pmid:20516115"
 
     def __init__(self, web: Web, settings: SourceSettings) -> None:
-        super().__init__(_SHARES)
         self._api = Service(web, settings.europepmc_url, 0.125)
+        super().__init__(_SHARES, self._api)
 
     async def bibliographies(self, papers: Sequence[Paper]) -> list[Bibliography | None]:
         async def bibliography(entry: Entry) -> Bibliography | None:
@@ -82,33 +93,37 @@ class EuropePmc(LiveSource):
 
         entries = await self._entries(papers)
         wanted = [e for e in entries if e and (e.is_open or e.has_references)][:_PAPERS_PER_BATCH]
-        asked = self._afford("links", wanted)
+        asked = self._afford("references", wanted)
         found = dict(zip(asked, await self._each(asked, bibliography), strict=True))
         return [found.get(entry) if entry else None for entry in entries]
 
     async def citing(
         self, papers: Sequence[Paper], scope: Scope, limit: int
     ) -> list[list[Paper] | None]:
-        async def most_cited(entry: Entry) -> list[str]:
+        async def citers_of(entry: Entry) -> list[str]:
             page = await self._api.ask(_links(entry, "citations"), parse_citations)
             rows = sorted(page.entries, key=lambda row: -row.citations)
-            citers = admitted((row.paper for row in rows), scope, limit) or ()
+            citers = closest(entry.paper, (row.paper for row in rows), scope, limit) or ()
             return [paper.id for paper in citers if scheme_of(paper.id) in self.schemes]
 
         entries = await self._entries(papers)
-        asked = self._afford("links", [e for e in entries if e and e.citations][:_PAPERS_PER_BATCH])
-        ids = dict(zip(asked, await self._each(asked, most_cited), strict=True))
+        asked = self._afford(
+            "citations", [e for e in entries if e and e.citations][:_PAPERS_PER_BATCH]
+        )
+        ids = dict(zip(asked, await self._each(asked, citers_of), strict=True))
         # The rows have no abstracts, and only a year.
-        known = await self._look_up([id for row in ids.values() for id in row or ()])
+        known = await self._look_up([id for row in ids.values() for id in row or ()], "citers")
         rows = (ids.get(entry) or () if entry else () for entry in entries)
-        return [admitted((known[id] for id in row if id in known), scope, limit) for row in rows]
+        return [
+            closest(paper, (known[id] for id in row if id in known), scope, limit)
+            for paper, row in zip(papers, rows, strict=True)
+        ]
 
     async def full_text(self, paper: Paper) -> str | None:
         if not self._usable_id(paper) or not self._spend("texts"):
             return None
-        found = await self._find(_any_of([self._usable_id(paper)]), 1, kind="lite", days=7)
-        entry = next((entry for entry in found.entries if entry.is_open), None)
-        article = await self._article(entry) if entry else None
+        (entry,) = await self._entries([paper])
+        article = await self._article(entry) if entry and entry.is_open else None
         return article.text or None if article else None
 
     async def verbatim(self, text: str, scope: Scope, limit: int) -> Hits:
@@ -144,7 +159,7 @@ class EuropePmc(LiveSource):
             return await self._find(_any_of(ids), 2 * len(ids), kind="lite", days=7)
 
         ids = [self._usable_id(paper) for paper in papers]
-        batches = self._afford("lookups", chunks([*filter(None, ids)], self.ids_per_request))
+        batches = chunks([*filter(None, ids)], self.ids_per_request)[:2]
         pages = filter(None, await self._each(batches, find))
         known = {id: entry for page in pages for entry in page.entries for id in entry.paper.ids}
         return [known.get(id) for id in ids]
@@ -220,7 +235,7 @@ def _entry(record: dict[str, Any]) -> Entry:
     journal = record.get("journalInfo", {})
     listed = record.get("pubTypeList", {}).get("pubType")
     named = record.get("pubType") or record.get("citationType") or ""
-    types = [kind.strip().lower() for kind in listed or named.split(";")]
+    types = normal_types(listed or named.split(";"))
     headings = record.get("meshHeadingList", {}).get("meshHeading", ())
     path = "/".join(quote(str(record[part]), safe="") for part in ("source", "id"))
     paper = make_paper(
@@ -243,7 +258,7 @@ def _entry(record: dict[str, Any]) -> Entry:
             *filter(None, record.get("keywordList", {}).get("keyword", ())),
         ],
         language=language_code(record.get("language", "")),
-        types=[kind for kind in types if not kind.endswith("-article")],
+        types=types,
         url=f"https://europepmc.org/article/{path}",
         retracted="retracted publication" in types,
     )

@@ -126,8 +126,10 @@ class Service:
         self._judge = judge
         self._observe = observe
         self._lane = self.lane("", interval, REPLY_SECONDS if one_at_a_time else 0)
-        self._has_answered = False
-        self._failures: Counter[str] = Counter()
+        self.has_answered = False
+        """Whether any reply has come, from the cache or the network."""
+        self._was_reached = False
+        self._failures: Counter[str | None] = Counter()
         self._given_up: dict[str | None, SourceError] = {}
 
     def lane(self, name: str, interval: float, lease: float = 0) -> Lane:
@@ -140,6 +142,7 @@ class Service:
         if not self._web.fresh:
             try:
                 if kept := await asyncio.to_thread(self._recall, key, parse):
+                    self.has_answered = True
                     return kept[0]
             except (*_MALFORMED, zlib.error, SourceError):
                 pass  # kept by another version, which read it differently
@@ -159,8 +162,8 @@ class Service:
                 error.args = (str(error).replace(self._key, "…"),)
             self._count_failure(call, error)
             raise
-        self._has_answered = True
-        self._failures[call.part] = 0
+        self.has_answered = self._was_reached = True
+        self._failures[call.part] = self._failures[None] = 0
         return value
 
     def _recall(self, key: bytes, parse: Callable[[bytes], _T]) -> list[_T]:
@@ -224,14 +227,15 @@ class Service:
         raise error
 
     def _count_failure(self, call: Call, error: SourceError) -> None:
-        if isinstance(error, Refused) or (
-            isinstance(error, Unreachable | Silent) and not self._has_answered
+        is_mute = isinstance(error, Unreachable | Silent)
+        part = call.part if isinstance(error, Passing) else None
+        self._failures[part] += is_mute or isinstance(error, Passing)
+        if (
+            isinstance(error, Refused)
+            or (is_mute and not self._was_reached)
+            or self._failures[part] >= _FAILURES_BEFORE_GIVING_UP
         ):
-            self._given_up.setdefault(None, error)
-        elif isinstance(error, Passing | Silent | Unreachable):
-            self._failures[call.part] += 1
-            if self._failures[call.part] >= _FAILURES_BEFORE_GIVING_UP:
-                self._given_up.setdefault(call.part, error)
+            self._given_up.setdefault(part, error)
 
 
 def _again(error: SourceError) -> SourceError:
@@ -239,7 +243,7 @@ def _again(error: SourceError) -> SourceError:
     return (Unreachable if isinstance(error, Unreachable) else SourceError)(str(error))
 
 
-def _when_to_retry(error: Exception) -> bool | float:
+def _when_to_retry(error: BaseException) -> bool | float:
     if not isinstance(error, Passing):
         return False
     return error.wait * pace.SECOND if error.wait else True

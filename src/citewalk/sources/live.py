@@ -2,7 +2,9 @@
 
 import asyncio
 from collections import Counter, defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping, Sequence
+from contextlib import asynccontextmanager
+from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import ClassVar, TypeVar
 
@@ -11,11 +13,18 @@ from citewalk.core.identity import names_author
 from citewalk.core.ids import scheme_of
 from citewalk.core.paper import Paper, Reference
 from citewalk.core.source import Query, Scope
-from citewalk.core.text import title_key
+from citewalk.core.text import content_words, count, title_key
+from citewalk.sources.http import Service
 from citewalk.sources.works import is_searchable_title, papers_among, work_titled
 
-BATCH_SECONDS = 25.0
-"""After this long, a batch of requests is left with what it has."""
+CALL_SECONDS = 40.0
+"""After this long, a call is left with what it has."""
+PATIENCE_SECONDS = 90.0
+"""How long one search waits for one service in all."""
+_PATIENT_SECONDS = 3600.0
+_deadline: ContextVar[float | None] = ContextVar("deadline", default=None)
+
+_TOO_SLOW = "It was too slow for the time that the search could give it."
 
 _T = TypeVar("_T")
 _R = TypeVar("_R")
@@ -35,6 +44,24 @@ class Hits:
     """Terms that the service ignored."""
     cap: int | None = None
     """The most records that the service hands out for one query, if that cut the list short."""
+    notices: int = 0
+    """Records that were fetched and left out as errata, figures and the like."""
+
+    def report(self, source: str, limit: int) -> str:
+        """What a librarian records of a search."""
+        fetched = len(self.papers) + self.notices
+        parts = [f"{source} reports {count(self.total, 'hit')}; {fetched:,} fetched."]
+        if self.cap:
+            parts.append(f"It hands out no more than {self.cap:,}: split the search by date.")
+        elif limit <= fetched < self.total:
+            parts.append(f"--max-papers {self.total} fetches and judges them all.")
+        if self.notices:
+            parts.append(f"Left out as errata, notices or figures: {self.notices:,}.")
+        if self.dropped:
+            parts.append(f"It ignored: {', '.join(self.dropped)}.")
+        if self.translation:
+            parts.append(f"It read the query as: {self.translation}")
+        return " ".join(parts)
 
 
 class LiveSource:
@@ -48,15 +75,43 @@ class LiveSource:
     schemes: ClassVar[tuple[str, ...]] = ()
     """The kinds of id that it can look up, best first."""
     ids_per_request: ClassVar[int] = 100
+    id_requests_per_batch: ClassVar[int] = 1
     titles_per_request: ClassVar[int] = 20
     title_requests_per_batch: ClassVar[int] = 2
     probe_id: ClassVar[str] = ""
     """A paper to look up when checking that the service answers."""
 
-    def __init__(self, shares: Mapping[str, int]) -> None:
+    def __init__(self, shares: Mapping[str, int], *services: Service) -> None:
         self._shares = Counter(shares)
+        self._services = services
+        self._waited = 0.0
+        self._counted_until = 0.0
         self.problems: list[SourceError] = []
         """What went wrong in calls that still returned something."""
+
+    @property
+    def has_answered(self) -> bool:
+        return any(service.has_answered for service in self._services)
+
+    @asynccontextmanager
+    async def allowance(self, seconds: float | None, patient: bool) -> AsyncIterator[None]:
+        """Bounds the calls inside. A batch that runs out of time keeps the answers that it has."""
+        clock = asyncio.get_running_loop().time
+        start = clock()
+        usual = _PATIENT_SECONDS if patient else min(CALL_SECONDS, PATIENCE_SECONDS - self._waited)
+        seconds = usual if seconds is None else min(usual, seconds)
+        if seconds <= 0:
+            raise SourceError(_TOO_SLOW)
+        token = _deadline.set(start + 0.95 * seconds)
+        try:
+            async with asyncio.timeout(seconds):
+                yield
+        except TimeoutError:
+            raise SourceError(_TOO_SLOW) from None
+        finally:
+            _deadline.reset(token)
+            self._waited += clock() - max(start, self._counted_until)  # calls may overlap
+            self._counted_until = clock()
 
     async def search(self, query: Query, scope: Scope, limit: int) -> list[Paper] | None:
         if query.with_references or not self._spend("searches"):
@@ -66,12 +121,14 @@ class LiveSource:
         unique = {paper.id: paper for paper in papers_among(found) if scope.admits(paper)}.values()
         return [p for p in unique if all(names_author(name, p) for name in query.authors)][:limit]
 
-    async def resolve(self, references: Sequence[Reference]) -> list[Paper | None]:
+    async def resolve(
+        self, references: Sequence[Reference], *, by_title: bool = True
+    ) -> list[Paper | None]:
         known = await self._look_up([r.id for r in references if scheme_of(r.id) in self.schemes])
         titles = {
             title_key(reference.title): reference.title
             for reference in references
-            if reference.id not in known and is_searchable_title(reference.title)
+            if by_title and reference.id not in known and is_searchable_title(reference.title)
         }
         batches = chunks([*titles.values()], self.titles_per_request)
         batches = self._afford("titles", batches[: self.title_requests_per_batch])
@@ -89,7 +146,7 @@ class LiveSource:
     async def records_of(self, papers: Sequence[Paper]) -> list[Paper | None]:
         """This service's own record of each paper, found by whichever id it can use."""
         ids = [self._usable_id(paper) for paper in papers]
-        known = await self._look_up([*filter(None, ids)])
+        known = await self._look_up([*filter(None, ids)], "records")
         return [known.get(id) for id in ids]
 
     async def bibliographies(self, papers: Sequence[Paper]) -> list[Bibliography | None]:
@@ -117,8 +174,10 @@ class LiveSource:
     async def _by_titles(self, titles: Sequence[str]) -> list[Paper]:
         raise NotImplementedError
 
-    async def _look_up(self, ids: Sequence[str]) -> dict[str, Paper]:
-        batches = self._afford("lookups", chunks([*dict.fromkeys(ids)], self.ids_per_request))
+    async def _look_up(self, ids: Sequence[str], share: str = "lookups") -> dict[str, Paper]:
+        """Calls that run side by side draw on different shares, so their timing decides nothing."""
+        batches = chunks([*dict.fromkeys(ids)], self.ids_per_request)
+        batches = self._afford(share, batches[: self.id_requests_per_batch])
         found = await self._each(batches, self._by_ids)
         return by_id(paper for papers in found for paper in papers_among(papers or ()))
 
@@ -162,15 +221,12 @@ class LiveSource:
         passed = {""}
         while cursor not in passed and len(papers) < min(limit, total):
             passed.add(cursor)
-            try:
-                more, _, cursor = await page(cursor)
-            except SourceError as error:
-                self.problems.append(error)
+            (onward,) = await self._each([cursor], page, spare=True)
+            if not (onward and onward[0]):
                 break
-            if not more:
-                break
-            papers += more
-        return Hits(papers[:limit], total)
+            papers, cursor = papers + onward[0], onward[2]
+        kept = papers_among(papers[:limit])
+        return Hits(kept, total, notices=len(papers[:limit]) - len(kept))
 
     async def _each(
         self, items: Sequence[_T], work: Callable[[_T], Awaitable[_R]], *, spare: bool = False
@@ -179,14 +235,13 @@ class LiveSource:
 
         If all fail, that is an outage, unless the caller has something to `spare`.
         """
-        deadline = asyncio.get_running_loop().time() + BATCH_SECONDS
 
         async def attempt(item: _T) -> _R | SourceError:
             try:
-                async with asyncio.timeout_at(deadline):
+                async with asyncio.timeout_at(_deadline.get()):
                     return await work(item)
             except TimeoutError:
-                return SourceError(f"It was still busy after {BATCH_SECONDS:g} s.")
+                return SourceError(_TOO_SLOW)
             except SourceError as error:
                 return error
 
@@ -203,7 +258,7 @@ class LiveSource:
     def _spend(self, share: str) -> bool:
         return bool(self._afford(share, [None]))
 
-    def _afford(self, share: str, requests: Sequence[_T]) -> Sequence[_T]:
+    def _afford(self, share: str, requests: list[_T]) -> list[_T]:
         """As many of the requests as this search still has a share for."""
         granted = requests[: self._shares[share]]
         self._shares[share] -= len(granted)
@@ -222,6 +277,12 @@ def bare(id: str) -> str:
     return id.partition(":")[2]
 
 
-def admitted(papers: Iterable[Paper], scope: Scope, limit: int) -> list[Paper] | None:
-    """Citing papers as a `Source` returns them. Every graph has gaps, so none means "ask on"."""
-    return [paper for paper in papers_among(papers) if scope.admits(paper)][:limit] or None
+def closest(cited: Paper, citers: Iterable[Paper], scope: Scope, limit: int) -> list[Paper] | None:
+    """The citing papers whose titles are nearest in topic. Graphs have gaps, so none is None."""
+    title, text = set(content_words(cited.title)), set(content_words(cited.text))
+
+    def distance(paper: Paper) -> float:
+        words = set(content_words(paper.title))
+        return -(len(words & title) + len(words & text)) / (len(words) + 3)
+
+    return sorted(filter(scope.admits, papers_among(citers)), key=distance)[:limit] or None

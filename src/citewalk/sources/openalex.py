@@ -5,7 +5,7 @@ single work nothing, so the shares below add up to 100 credits.
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise, zip_longest
 from typing import Any
 from urllib.parse import quote
@@ -20,21 +20,23 @@ from citewalk.core.paper import Paper, Reference
 from citewalk.core.source import Query, Scope
 from citewalk.sources.failures import Refused, Rejected, error_body, message_in, retry_after
 from citewalk.sources.http import Call, Service, Web
-from citewalk.sources.live import Bibliography, Hits, LiveSource, admitted, bare, by_id, chunks
+from citewalk.sources.live import Bibliography, Hits, LiveSource, bare, by_id, chunks, closest
 from citewalk.sources.openalex_works import FIELDS, Page, Work, parse_page, parse_work
 from citewalk.sources.settings import SourceSettings
 from citewalk.sources.wording import days_of, phrase, surnames, terms_of, title_words
 from citewalk.sources.works import papers_among
 
-_SHARES = {"searches": 6, "titles": 1, "lists": 30, "singles": 150}
-_SHARES_WITH_KEY = {"searches": 16, "titles": 6, "lists": 80, "singles": 300}
+_SEARCHES = {"searches": 5, "titles": 1}
+_LISTS = {"lookups": 16, "references": 5, "cited": 5, "citers": 10, "records": 4}
+_TIMES_MORE_WITH_KEY = 3
 _PAGE, _SEMANTIC_PAGE, _DEPTH = 100, 50, 10_000
 _SEARCH_COST = 10
 _MAX_SEARCH_LENGTH = 1400
 _MAX_FILTER_LENGTH = 3300
 _PLAIN_OPERATORS = 5
-_FEW_ENOUGH_FOR_SINGLES = 3
-_SINGLES_PER_BATCH = 60
+_FEW_ENOUGH_FOR_SINGLES = 8
+_SINGLES_PER_BATCH = 40
+_LISTS_PER_BATCH = 7
 _CITING_LISTS_PER_BATCH = 5
 _FILTERS = {"openalex": "ids.openalex", "pmid": "ids.pmid", "doi": "doi", "arxiv": "doi"}
 _SPENT = "Today's credits are spent; a free key in OPENALEX_API_KEY gives ten times as many."
@@ -48,7 +50,6 @@ class OpenAlex(LiveSource):
 
     def __init__(self, web: Web, settings: SourceSettings) -> None:
         key = settings.openalex_api_key.get_secret_value()
-        super().__init__(_SHARES_WITH_KEY if key else _SHARES)
         self._spent = "Today's credits for this key are spent." if key else _SPENT
         self._api = Service(
             web,
@@ -62,21 +63,34 @@ class OpenAlex(LiveSource):
         self._lists = self._api.lane("lists", 0)
         self._searches = self._api.lane("searches", 0)
         self._heavy_searches = self._api.lane("heavy searches", 1.1)
-        self._has_searched = False
+        times = _TIMES_MORE_WITH_KEY if key else 1
+        super().__init__({name: n * times for name, n in (_SEARCHES | _LISTS).items()}, self._api)
+        self._first_terms: set[str] | None = None
+        self._narrower_searches = times
 
-    async def resolve(self, references: Sequence[Reference]) -> list[Paper | None]:
+    async def search(self, query: Query, scope: Scope, limit: int) -> list[Paper] | None:
+        # Parts of the request must leave credits for the searches that follow up on good hits.
+        if self._first_terms and set(terms_of(query.text)) < self._first_terms:
+            self._narrower_searches -= 1
+            if self._narrower_searches < 0:
+                return None
+        return await super().search(query, scope, limit)
+
+    async def resolve(
+        self, references: Sequence[Reference], *, by_title: bool = True
+    ) -> list[Paper | None]:
         # OpenAlex has been known to merge a preprint into the wrong work.
         def is_wrong(reference: Reference, paper: Paper) -> bool:
             named = Paper("", reference.title)
             return scheme_of(reference.id) == "arxiv" and unrelated_titles(named, paper)
 
-        found = zip(references, await super().resolve(references), strict=True)
+        found = zip(references, await super().resolve(references, by_title=by_title), strict=True)
         return [paper if paper and not is_wrong(entry, paper) else None for entry, paper in found]
 
     async def bibliographies(self, papers: Sequence[Paper]) -> list[Bibliography | None]:
         return [
             tuple(map(Reference, work.cites)) or None if work else None
-            for work in await self._works_of(papers)
+            for work in await self._works_of(papers, "references")
         ]
 
     async def citing(
@@ -86,12 +100,14 @@ class OpenAlex(LiveSource):
             wanted = "cites:" + "|".join(bare(work.id) for work in group)
             return await self._list([wanted, *_dated(scope.dates)], sort="cited_by_count:desc")
 
-        works = await self._works_of(papers)
+        works = await self._works_of(papers, "cited")
         groups = _pages_of_citations(filter(None, works))[:_CITING_LISTS_PER_BATCH]
-        pages = await self._each(self._afford("lists", groups), cite)
+        pages = await self._each(self._afford("citers", groups), cite)
         found = {work.id: work for page in pages if page for work in page.works}.values()
         return [
-            admitted((w.paper for w in found if work.id in w.cites), scope, limit) if work else None
+            closest(work.paper, (w.paper for w in found if work.id in w.cites), scope, limit)
+            if work
+            else None
             for work in works
         ]
 
@@ -125,8 +141,9 @@ class OpenAlex(LiveSource):
         # The request itself is asked both ways. Later searches get the way that suits them.
         ways = [by_meaning, by_words] if query.like or len(terms) > 3 else [by_words, by_meaning]
         ways = [by_words] if people else ways if terms else [by_meaning]
-        both = len(ways) > 1 and not self._has_searched and self._spend("searches")
-        self._has_searched = True
+        both = self._first_terms is None and limit > _SEMANTIC_PAGE and len(ways) > 1
+        both = both and self._spend("searches")
+        self._first_terms = self._first_terms or set(terms)
         pages = await self._each(ways if both else ways[:1], lambda way: way())
         rankings = (page.papers for page in pages if page)
         return [paper for row in zip_longest(*rankings) for paper in row if paper]
@@ -138,30 +155,28 @@ class OpenAlex(LiveSource):
         heavy = len(phrases) > _PLAIN_OPERATORS + 1
         return (await self._ask({"search.title": " OR ".join(phrases)}, [], heavy=heavy)).papers
 
-    async def _look_up(self, ids: Sequence[str]) -> dict[str, Paper]:
-        return by_id(papers_among(work.paper for work in (await self._works(ids)).values()))
+    async def _look_up(self, ids: Sequence[str], share: str = "lookups") -> dict[str, Paper]:
+        return by_id(papers_among(work.paper for work in (await self._works(ids, share)).values()))
 
-    async def _works_of(self, papers: Sequence[Paper]) -> list[Work | None]:
+    async def _works_of(self, papers: Sequence[Paper], share: str) -> list[Work | None]:
         ids = [self._usable_id(paper) for paper in papers]
-        works = await self._works([*filter(None, ids)])
+        works = await self._works([*filter(None, ids)], share)
         return [works.get(id) for id in ids]
 
-    async def _works(self, ids: Sequence[str]) -> dict[str, Work]:
+    async def _works(self, ids: Sequence[str], share: str) -> dict[str, Work]:
         """In lists while the credits last, and otherwise one by one, which is free."""
         ids = [*dict.fromkeys(ids)]
-        batches = self._afford("lists", _batches(ids))
-        pages = await self._each(batches, lambda batch: self._list([batch.filter]), spare=True)
-        answered = {
-            id for batch, page in zip(batches, pages, strict=True) if page for id in batch.ids
-        }
-        rest = [id for id in ids if id not in answered][:_SINGLES_PER_BATCH]
-        singles = await self._each(self._afford("singles", rest), self._one, spare=bool(answered))
+        batches = self._afford(share, _batches(ids)[:_LISTS_PER_BATCH])
+        pages = await self._each([[_any_of(batch)] for batch in batches], self._list, spare=True)
+        listed = {id for batch, page in zip(batches, pages, strict=True) if page for id in batch}
+        rest = [id for id in ids if id not in listed][:_SINGLES_PER_BATCH]
+        singles = await self._each(rest, self._one, spare=bool(listed))
         works = [*(work for page in pages if page for work in page.works), *filter(None, singles)]
         known = {id: work for work in works for id in work.paper.ids}
         # A preprint that was merged into its published version has lost its own DOI.
         merged = [id for id in ids if scheme_of(id) == "arxiv" and id not in known][:50]
         places = "|".join(f"http://arxiv.org/abs/{bare(id)}" for id in merged)
-        lists = self._afford("lists", [[f"locations.landing_page_url:{places}"]] if merged else [])
+        lists = self._afford(share, [[f"locations.landing_page_url:{places}"]] if merged else [])
         for page in filter(None, await self._each(lists, self._list, spare=True)):
             known = {id: work for work in page.works for id in work.paper.ids} | known
         return known
@@ -217,31 +232,24 @@ class OpenAlex(LiveSource):
         return None
 
 
-@dataclass(frozen=True, slots=True)
-class _Batch:
-    ids: Sequence[str]
-
-    @property
-    def filter(self) -> str:
-        return f"{_FILTERS[scheme_of(self.ids[0])]}:" + "|".join(map(_value, self.ids))
+def _any_of(ids: Sequence[str]) -> str:
+    return f"{_FILTERS[scheme_of(ids[0])]}:" + "|".join(map(_value, ids))
 
 
 def _value(id: str) -> str:
     return f"10.48550/arxiv.{bare(id)}" if scheme_of(id) == "arxiv" else bare(id)
 
 
-def _batches(ids: Sequence[str]) -> list[_Batch]:
+def _batches(ids: Sequence[str]) -> list[Sequence[str]]:
     """The lists that are worth a credit, most promising first."""
-    batches: list[_Batch] = []
+    batches: list[Sequence[str]] = []
     for name in dict.fromkeys(_FILTERS.values()):
         # Even escaped, these characters are operators inside a filter.
         fit = [id for id in ids if _FILTERS[scheme_of(id)] == name and not set(id) & set(",|+")]
         length = sum(len(quote(_value(id), safe="")) + 3 for id in fit)
         size = min(_PAGE, max(1, len(fit) * _MAX_FILTER_LENGTH // max(length, 1)))
-        batches += (
-            _Batch(part) for part in chunks(fit, size) if len(part) > _FEW_ENOUGH_FOR_SINGLES
-        )
-    return sorted(batches, key=lambda batch: ids.index(batch.ids[0]))
+        batches += (part for part in chunks(fit, size) if len(part) > _FEW_ENOUGH_FOR_SINGLES)
+    return sorted(batches, key=lambda batch: ids.index(batch[0]))
 
 
 def _pages_of_citations(works: Iterable[Work]) -> list[list[Work]]:

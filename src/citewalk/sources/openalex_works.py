@@ -7,6 +7,7 @@ from typing import Any
 from citewalk.core.ids import parse_id
 from citewalk.core.paper import Paper, make_paper
 from citewalk.formats.markup import strip_tags
+from citewalk.formats.publication_types import normal_types
 from citewalk.sources.http import parse_object
 from citewalk.sources.works import without_padded_day
 
@@ -14,7 +15,6 @@ FIELDS = (
     "id,doi,ids,title,publication_date,type,language,authorships,primary_location,locations,"
     "biblio,is_retracted,is_paratext,cited_by_count,referenced_works,abstract_inverted_index"
 )
-_TYPES = {"article": "journal article"}
 _WORK_ADDRESS = re.compile(r"https://openalex\.org/(W\d+)")
 
 
@@ -51,7 +51,12 @@ def _work(record: dict[str, Any]) -> Work:
     own_id = record.get("id") or ids["openalex"]
     kind = "paratext" if record.get("is_paratext") else record.get("type") or ""
     paper = make_paper(
-        ids=[own_id, record.get("doi"), ids.get("pmid"), ids.get("pmcid"), _arxiv_id(record)],
+        ids=[
+            own_id,
+            record.get("doi") or "",
+            *(ids.get(name) or "" for name in ("pmid", "pmcid")),
+            _arxiv_id(record),
+        ],
         title=strip_tags(record.get("title") or ""),
         abstract=strip_tags(_abstract(record.get("abstract_inverted_index") or {})),
         authors=[
@@ -64,7 +69,7 @@ def _work(record: dict[str, Any]) -> Work:
         issue=place.get("issue"),
         pages="-".join(dict.fromkeys(filter(None, map(place.get, ("first_page", "last_page"))))),
         language=record.get("language"),
-        types=[_TYPES.get(kind, kind.replace("-", " "))],
+        types=normal_types([kind.replace("-", " ")]),
         url=location.get("landing_page_url"),
         retracted=record.get("is_retracted") is True,
     )

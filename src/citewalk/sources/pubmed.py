@@ -16,11 +16,11 @@ from citewalk.formats.markup import Element, parse_xml, text_in
 from citewalk.formats.pubmed_xml import ARTICLE_TAGS, paper_from_pubmed
 from citewalk.sources.failures import Passing, Refused, Rejected, quoted
 from citewalk.sources.http import Call, Service, Web, parse_object
-from citewalk.sources.live import Bibliography, Hits, LiveSource, admitted, bare
+from citewalk.sources.live import Bibliography, Hits, LiveSource, bare, closest
 from citewalk.sources.settings import SourceSettings
 from citewalk.sources.wording import all_of, days_of, strict_then_loose, surnames, terms_of
 
-_SHARES = {"searches": 8, "lookups": 24, "titles": 4, "links": 16}
+_SHARES = {"searches": 8, "lookups": 8, "records": 4, "citers": 8, "titles": 4, "links": 16}
 _MAX_HITS = 200
 _PAGE, _DEPTH = 200, 9999
 _PAPERS_PER_LINK_REQUEST = 50
@@ -39,12 +39,12 @@ class PubMed(LiveSource):
     name = "pubmed"
     schemes = ("pmid", "doi")
     ids_per_request = 200
+    id_requests_per_batch = 2
     titles_per_request = 10
     title_requests_per_batch = 1
     probe_id = "pmid:20516115"
 
     def __init__(self, web: Web, settings: SourceSettings) -> None:
-        super().__init__(_SHARES)
         key = settings.ncbi_api_key.get_secret_value()
         caller = {"tool": "citewalk", "email": settings.email, "api_key": key}
         self._api = Service(
@@ -55,6 +55,7 @@ class PubMed(LiveSource):
             form={name: value for name, value in caller.items() if value},
             judge=_judge,
         )
+        super().__init__(_SHARES, self._api)
 
     async def bibliographies(self, papers: Sequence[Paper]) -> list[Bibliography | None]:
         rows = await self._linked(papers, "pubmed_pubmed_refs")
@@ -68,8 +69,11 @@ class PubMed(LiveSource):
             sorted(row, key=lambda id: int(bare(id)), reverse=not scope.dates.before)[:limit]
             for row in await self._linked(papers, "pubmed_pubmed_citedin")
         ]
-        known = await self._look_up([id for row in rows for id in row])
-        return [admitted((known[id] for id in row if id in known), scope, limit) for row in rows]
+        known = await self._look_up([id for row in rows for id in row], "citers")
+        return [
+            closest(paper, (known[id] for id in row if id in known), scope, limit)
+            for paper, row in zip(papers, rows, strict=True)
+        ]
 
     async def verbatim(self, text: str, scope: Scope, limit: int) -> Hits:
         async def page(start: int) -> tuple[list[Paper], int]:

@@ -1,6 +1,7 @@
 """Semantic Scholar. Without a key it refuses most calls, so it is then asked only by name."""
 
 import json
+import re
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, TypeVar
@@ -14,19 +15,20 @@ from citewalk.core.ids import scheme_of
 from citewalk.core.paper import Paper, Reference, make_paper
 from citewalk.core.source import Query, Scope
 from citewalk.core.text import words
+from citewalk.formats.publication_types import normal_types
 from citewalk.sources.failures import Passing, Refused
 from citewalk.sources.http import Call, Service, Web, parse_object
-from citewalk.sources.live import Bibliography, Hits, LiveSource, admitted, bare
+from citewalk.sources.live import Bibliography, Hits, LiveSource, bare, closest
 from citewalk.sources.settings import SourceSettings
 from citewalk.sources.wording import days_of, surnames, terms_of
 
-_SHARES = {"searches": 8, "lookups": 10, "titles": 16, "links": 40}
+_SHARES = {"searches": 8, "lookups": 8, "records": 4, "titles": 16, "links": 40}
 _PAPERS_PER_BATCH = 8
 _PAGE, _LINKS_PAGE = 100, 1000
 _MAX_TERMS = 12
 _FIELDS = "externalIds,title,abstract,authors,year,publicationDate,venue,journal,publicationTypes"
 _PREFIXES = {"s2": "", "arxiv": "ARXIV:", "pmid": "PMID:", "doi": "DOI:", "pmcid": "PMCID:"}
-_TYPES = {"JournalArticle": "journal article", "Conference": "conference paper"}
+_CAPITAL = re.compile("(?<=[a-z])(?=[A-Z])")
 _T = TypeVar("_T")
 
 
@@ -46,7 +48,6 @@ class SemanticScholar(LiveSource):
     probe_id = "arxiv:1706.03762"
 
     def __init__(self, web: Web, settings: SourceSettings) -> None:
-        super().__init__(_SHARES)
         key = settings.semantic_scholar_api_key.get_secret_value()
         self._api = Service(
             web,
@@ -56,10 +57,11 @@ class SemanticScholar(LiveSource):
             headers={"x-api-key": key} if key else None,
             judge=_judge_with_key if key else _judge_without_key,
         )
+        super().__init__(_SHARES, self._api)
 
     async def bibliographies(self, papers: Sequence[Paper]) -> list[Bibliography | None]:
-        async def references(id: str) -> Bibliography | None:
-            call = _links(id, "references", "externalIds,title", _LINKS_PAGE)
+        async def references(paper: Paper) -> Bibliography | None:
+            call = _links(self._usable_id(paper), "references", "externalIds,title", _LINKS_PAGE)
             cited = await self._api.ask(call, lambda body: parse_links(body, "citedPaper"))
             known = ((p.id if scheme_of(p.id) != "local" else "", p.title) for p in cited)
             return tuple(Reference(id, title) for id, title in known if id or title) or None
@@ -69,11 +71,13 @@ class SemanticScholar(LiveSource):
     async def citing(
         self, papers: Sequence[Paper], scope: Scope, limit: int
     ) -> list[list[Paper] | None]:
-        async def citers(id: str) -> list[Paper] | None:
+        async def citers(paper: Paper) -> list[Paper] | None:
             # The newest come first, so a date bound needs a longer list to choose from.
-            call = _links(id, "citations", _FIELDS, 500 if scope.dates.before else _PAGE)
+            call = _links(
+                self._usable_id(paper), "citations", _FIELDS, 500 if scope.dates.before else _PAGE
+            )
             found = await self._api.ask(call, lambda body: parse_links(body, "citingPaper"))
-            return admitted(found, scope, limit)
+            return closest(paper, found, scope, limit)
 
         return await self._for_the_best(papers, citers)
 
@@ -112,17 +116,16 @@ class SemanticScholar(LiveSource):
         return (await self._api.ask(call, parse_page)).papers
 
     async def _for_the_best(
-        self, papers: Sequence[Paper], work: Callable[[str], Awaitable[_T]]
+        self, papers: Sequence[Paper], work: Callable[[Paper], Awaitable[_T]]
     ) -> list[_T | None]:
         """Links take a second for each paper."""
-        ids = [self._usable_id(paper) for paper in papers]
-        asked = self._afford("links", [*dict.fromkeys(filter(None, ids))][:_PAPERS_PER_BATCH])
+        asked = self._afford("links", [*filter(self._usable_id, papers)][:_PAPERS_PER_BATCH])
         found = dict(zip(asked, await self._each(asked, work), strict=True))
-        return [found.get(id) for id in ids]
+        return [found.get(paper) for paper in papers]
 
 
 def parse_page(body: bytes) -> Page:
-    page = parse_object(body) if body else {"total": 0}
+    page = parse_object(body or b'{"total": 0}')
     rows = page["data"] if "total" not in page else page.get("data") or ()  # no hits, no "data"
     return Page([*map(_paper, rows)], int(page.get("total", len(rows))), page.get("token") or "")
 
@@ -154,7 +157,9 @@ def _paper(record: dict[str, Any]) -> Paper:
         venue=record.get("venue") or journal.get("name"),
         volume=journal.get("volume"),
         pages=journal.get("pages"),
-        types=[_TYPES.get(kind, kind.lower()) for kind in record.get("publicationTypes") or ()],
+        types=normal_types(
+            _CAPITAL.sub(" ", kind) for kind in record.get("publicationTypes") or ()
+        ),
     )
 
 

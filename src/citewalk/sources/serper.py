@@ -28,12 +28,12 @@ class Serper(LiveSource):
     name = "serper"
 
     def __init__(self, web: Web, settings: SourceSettings) -> None:
-        super().__init__(_SHARES)
         key = settings.serper_api_key.get_secret_value()
         self._api = Service(
             web, settings.serper_url, 0.25, key=key, headers={"X-API-KEY": key}, judge=_judge
         )
         self._arxiv = Arxiv(web, settings)
+        super().__init__(_SHARES, self._api)
 
     async def _search(self, query: Query, scope: Scope, limit: int) -> list[Paper] | None:
         words = " ".join(title_words(" ".join((*query.authors, query.text))).split()[:_MAX_WORDS])

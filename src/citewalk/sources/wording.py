@@ -6,6 +6,7 @@ from datetime import date, timedelta
 
 from citewalk.core.dates import DateRange
 from citewalk.core.text import STOP_WORDS, words
+from citewalk.formats.names import name_parts
 
 _TERM = re.compile(r"[^\W_]+(?:[-.][^\W_]+)*")
 _TITLE_WORD = re.compile(r"[^\W_]+(?:[-.'][^\W_]+)*")
@@ -42,8 +43,8 @@ def all_of(clauses: Iterable[str]) -> str:
 
 def surnames(authors: Iterable[str]) -> list[str]:
     """Services spell given names in many ways, so those are compared afterwards."""
-    parts = ([w for w in words(name.partition(",")[0]) if len(w) > 1] for name in authors)
-    return [name[-1] for name in parts if name]
+    families = (words(name_parts(name)[0]) for name in authors)
+    return [max(family, key=len) for family in families if family]
 
 
 def title_words(title: str) -> str:

@@ -12,9 +12,7 @@ from citewalk.formats.citation_text import could_be_title
 
 _NOT_PAPERS = frozenset(
     {
-        "correction",
         "dataset",
-        "erratum",
         "expression of concern",
         "grant",
         "libguides",
