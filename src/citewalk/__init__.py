@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 if _TYPE_CHECKING:
     from citewalk._api import (
+        Answer,
         CitewalkError,
         ImportReport,
         Paper,
@@ -15,6 +16,8 @@ if _TYPE_CHECKING:
         Result,
         StoredRun,
         UsageError,
+        ask,
+        ask_async,
         export,
         find_papers,
         find_papers_async,
@@ -25,6 +28,7 @@ if _TYPE_CHECKING:
     )
 
 __all__ = [
+    "Answer",
     "CitewalkError",
     "ImportReport",
     "Paper",
@@ -32,6 +36,8 @@ __all__ = [
     "Result",
     "StoredRun",
     "UsageError",
+    "ask",
+    "ask_async",
     "export",
     "find_papers",
     "find_papers_async",

@@ -1,5 +1,7 @@
 """Gathers the names that `citewalk` exports."""
 
+from citewalk._api.asking import ask as ask
+from citewalk._api.asking import ask_async as ask_async
 from citewalk._api.importing import import_papers as import_papers
 from citewalk._api.importing import import_papers_async as import_papers_async
 from citewalk._api.runs import StoredRun as StoredRun
@@ -11,6 +13,7 @@ from citewalk.core.errors import CitewalkError as CitewalkError
 from citewalk.core.errors import UsageError as UsageError
 from citewalk.core.paper import Paper as Paper
 from citewalk.library.importing import ImportReport as ImportReport
+from citewalk.qa.answer import Answer as Answer
 from citewalk.search.exporting import export as export
 from citewalk.search.result import RankedPaper as RankedPaper
 from citewalk.search.result import Result as Result

@@ -9,22 +9,15 @@ from pathlib import Path
 from citewalk._api.arguments import Location, OnProgress, blocking, check_top, watcher
 from citewalk.core.errors import CitewalkError
 from citewalk.core.settings import home
-from citewalk.core.text import shorten
 from citewalk.formats.records import Problem
 from citewalk.search import review
 from citewalk.search.engine import Engine, prepare_resume, prepare_update
+from citewalk.search.marking import Marking, MarkReport, make_mark, mark_papers, read_markings
 from citewalk.search.report import write_report
 from citewalk.search.result import Result, result_of
-from citewalk.search.run import Header, Mark, Run
+from citewalk.search.run import Header, Run
 from citewalk.search.run_store import RunStore
 from citewalk.search.workspace import Workspace
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class MarkReport:
-    marked: int
-    problems: tuple[str, ...]
-    """The decisions that were not taken, each with its place and the cause."""
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -46,21 +39,13 @@ class StoredRun:
 
     def mark(self, paper: str, verdict: str, note: str = "") -> None:
         """Say yes, no or maybe to a paper, named by its id or title."""
-        report = self._mark([("", paper, review.make_mark(verdict, note))])
+        report = self._mark([Marking((paper,), make_mark(verdict, note))])
         if report.problems:
             raise CitewalkError(report.problems[0])
 
     def mark_from(self, file: Location) -> MarkReport:
         """Take decisions from a CSV, TSV or xlsx file."""
-        from citewalk.formats.decisions import read_decisions
-
-        rows = list(read_decisions(Path(file)))
-        decisions = [row for row in rows if not isinstance(row, Problem)]
-        report = self._mark(
-            [(f"{d.where}: ", d.paper, review.make_mark(d.mark, d.note)) for d in decisions]
-        )
-        unread = (str(row) for row in rows if isinstance(row, Problem))
-        return MarkReport(marked=report.marked, problems=(*unread, *report.problems))
+        return self._mark(read_markings(Path(file)))
 
     async def resume_async(
         self,
@@ -101,38 +86,12 @@ class StoredRun:
         with closing(RunStore(home())) as store:
             return store.load(self.id)
 
-    def _mark(self, decisions: Sequence[tuple[str, str, Mark]]) -> MarkReport:
-        """Each decision is (its place as a prefix for messages, the paper's name, the mark)."""
-        run, marks, outside, problems = self._load(), {}, [], []
-        for where, name, mark in decisions:
-            try:
-                if candidate := review.candidate_named(run, name):
-                    marks[candidate.paper.id] = mark
-                else:
-                    outside.append((where, name, mark))
-            except CitewalkError as error:
-                problems.append(f"{where}{error}")
-        added = []
+    def _mark(self, markings: Sequence[Marking | Problem]) -> MarkReport:
+        run = self._load()
         with closing(RunStore(home())) as store:
-            store.save_marks(self.id, marks)
-            if outside:
-                with Workspace(run.options.library) as workspace:
-                    found, outages = blocking(review.look_up)(
-                        run, workspace, [o[1] for o in outside]
-                    )
-                for (where, name, mark), paper in zip(outside, found, strict=True):
-                    if paper and run.scope.admits(paper):
-                        added.append((paper, mark))
-                        continue
-                    cause = (
-                        "is outside the run's dates"
-                        if paper
-                        else "is in neither the run nor its sources"
-                    )
-                    problems.append(f'{where}"{shorten(name, 80)}" {cause}. {outages}'.strip())
-            if added:
-                review.add_marked(store, self.id, added)
-        return MarkReport(marked=len(marks) + len(added), problems=tuple(problems))
+            return blocking(mark_papers)(
+                store, run, markings, lambda: Workspace(run.options.library)
+            )
 
 
 def list_runs() -> list[StoredRun]:

@@ -6,7 +6,7 @@ import sys
 
 import typer
 
-from citewalk.cli import eval_search, importing, runs, search
+from citewalk.cli import ask, eval_qa, eval_search, eval_selector, importing, runs, search
 from citewalk.cli.terminal import say
 from citewalk.core.errors import CitewalkError, UsageError
 
@@ -21,7 +21,10 @@ app = typer.Typer(
 )
 evaluations = typer.Typer(help="Measure quality on labelled data.", no_args_is_help=True)
 evaluations.command("search")(eval_search.eval_search)
+evaluations.command("selector")(eval_selector.eval_selector)
+evaluations.command("qa")(eval_qa.eval_qa)
 app.command()(search.search)
+app.command()(ask.ask)
 app.command("import")(importing.import_files)
 app.add_typer(runs.app, name="runs")
 app.add_typer(evaluations, name="eval")

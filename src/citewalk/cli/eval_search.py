@@ -1,13 +1,12 @@
 """`citewalk eval search`."""
 
-import json
-from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from citewalk.cli import options
+from citewalk.cli.figures import Every, Limit, emit_json
 from citewalk.cli.options import PlainFormat
 from citewalk.cli.terminal import emit, progress_bars
 from citewalk.core.text import count
@@ -27,14 +26,12 @@ def eval_search(
     system: Annotated[
         list[str] | None,
         typer.Option(
-            help="citewalk (default), no-expand, bm25, vectors, hybrid, hybrid-ce or all.",
+            help="citewalk (default), no-expand, bm25, vectors, hybrid, hybrid-ce, all.",
             metavar="NAME",
         ),
     ] = None,
-    every: Annotated[int, typer.Option(help="Take every Nth query.", min=1, metavar="N")] = 1,
-    limit: Annotated[
-        int | None, typer.Option(help="Stop after N queries.", min=1, metavar="N")
-    ] = None,
+    every: Every = 1,
+    limit: Limit = None,
     trec: Annotated[
         Path | None,
         typer.Option(help="Write TREC run files and qrels here.", metavar="DIR", file_okay=False),
@@ -101,10 +98,7 @@ def eval_search(
             if trec:
                 evaluation.write_trec(trec, name, attempts)
     if format == PlainFormat.JSON:
-        plain = {
-            name: {m: asdict(value) for m, value in row.items()} for name, row in figures.items()
-        }
-        emit(json.dumps({"queries": len(chosen), "systems": plain}, indent=2) + "\n", None)
+        emit_json({"queries": len(chosen), "systems": figures})
     else:
         emit(_table(len(chosen), figures), None)
 

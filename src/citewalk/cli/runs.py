@@ -1,6 +1,5 @@
 """`citewalk runs`."""
 
-import json
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,6 +8,7 @@ import typer
 
 import citewalk
 from citewalk.cli import options
+from citewalk.cli.figures import emit_json
 from citewalk.cli.options import PlainFormat
 from citewalk.cli.showing import show
 from citewalk.cli.terminal import activity, check_output, emit, say, warn
@@ -24,7 +24,7 @@ def list_runs(format: options.TableOrJson = PlainFormat.TABLE) -> None:
     """List the stored runs, newest first."""
     runs = citewalk.list_runs()
     if format == PlainFormat.JSON:
-        _emit_json([asdict(run) for run in runs])
+        emit_json({"runs": runs})
     elif runs:
         rows = (
             (r.id, r.created[:10], r.state.ljust(13), shorten(r.query or "(seeds)", 70))
@@ -101,7 +101,7 @@ def why(
     """Say where a paper was lost."""
     explanation = citewalk.open_run(run).why(paper)
     if format == PlainFormat.JSON:
-        _emit_json(asdict(explanation))
+        emit_json(asdict(explanation))
     else:
         emit(f"{explanation}\n", None)
 
@@ -125,7 +125,3 @@ def report(run: RunId, output: options.Output = None) -> None:
     """Write the search record for a methods section, as Markdown."""
     check_output(output)
     emit(citewalk.open_run(run).report(), output)
-
-
-def _emit_json(value: object) -> None:
-    emit(json.dumps(value, ensure_ascii=False, indent=2) + "\n", None)

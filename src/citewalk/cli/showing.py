@@ -43,9 +43,7 @@ def show(result: "Result", format: Format | None, output: Path | None) -> None:
     for warning in result.warnings:
         warn(warning)
     say(exporting.tally(result), "dim")
-    if used := [
-        f"{number:,} {name.replace('_', ' ')}" for name, number in result.usage.items() if number
-    ]:
+    if used := [f"{n:,} {name.replace('_', ' ')}" for name, n in result.usage.items() if n]:
         say(f"Language model: {', '.join(used)}", "dim")
     if result.check:
         say(exporting.check_summary(result))

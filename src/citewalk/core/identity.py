@@ -1,5 +1,6 @@
 """When two records are one work, and what that work's record then is."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ _PREPRINT_DOIS = tuple(
     f"doi:10.{prefix}/"
     for prefix in (1101, 64898, 21203, 2139, 20944, 26434, 31219, 31234, 31235, 36227, 22541)
 )
+_GENERATION = re.compile(r",? (?:Jr|Sr|II|III)\b\.?")
 _DISTINCTIVE_TITLE_WORDS = 4
 _YEARS_FROM_PREPRINT_TO_JOURNAL = 3
 
@@ -142,6 +144,7 @@ def _by_scheme(ids: Iterable[str]) -> dict[str, set[str]]:
 
 
 def _surname(name: str) -> str:
+    name = _GENERATION.sub("", name)
     if "," in name:
         return "".join(words(name.partition(",")[0])[-1:])
     parts = name.replace(".", " ").replace("-", " ").split()

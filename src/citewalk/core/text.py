@@ -16,7 +16,7 @@ STOP_WORDS = frozenset(
 # Control characters can drive a terminal, direction overrides can disguise text, and lone
 # surrogates can't be stored.
 _UNSAFE = re.compile(
-    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ud800-\udfff]"
+    "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff\ud800-\udfff]"
 )
 _WORD = re.compile(r"[^\W_]+")
 _ABBREVIATION = r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bal\.)(?<!\bvs\.)(?<!\bFig\.)(?<!\b[A-Z]\.)"
@@ -27,7 +27,7 @@ _SENTENCE_BREAK = re.compile(
 
 def clean(text: str) -> str:
     """One line of text that is safe to store and to print."""
-    text = " ".join(text.split())
+    text = " ".join(unicodedata.normalize("NFC", text).split())
     return text if text.isprintable() else " ".join(_UNSAFE.sub("", text).split())
 
 

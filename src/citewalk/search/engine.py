@@ -25,7 +25,7 @@ from citewalk.search.run_store import RunStore, new_run_id
 from citewalk.search.seeds import Known, plant
 from citewalk.search.triage import Triage
 from citewalk.search.understanding import understand
-from citewalk.search.weights import fitted_weights
+from citewalk.search.weights import Weights, fitted_weights
 from citewalk.search.workspace import Workspace
 
 MAX_SCREENED = 100_000
@@ -114,9 +114,10 @@ class Engine:
     def _triage(self, run: Run, selector: Selector, checkpoint: Callable[[str], None]) -> Triage:
         self._warn_of_limits(run)
         workspace = self.workspace
-        return Triage(self.ranker(run), selector, workspace.embedder, workspace.library, checkpoint)
+        ranker = self.ranker(run, fitted_weights())
+        return Triage(ranker, selector, workspace.embedder, workspace.library, checkpoint)
 
-    def ranker(self, run: Run) -> Ranker:
+    def ranker(self, run: Run, weights: Weights) -> Ranker:
         workspace = self.workspace
         run.header.models |= {
             "embedding": workspace.embedder.name,
@@ -124,7 +125,7 @@ class Engine:
         }
         only_library = workspace.library if not run.options.sources else None
         rarity = only_library.keywords.rarity if only_library else None
-        return Ranker(workspace.embedder.request(run.request.topic), rarity, fitted_weights())
+        return Ranker(workspace.embedder.request(run.request.topic), rarity, weights)
 
     async def _enter_given_papers(
         self, run: Run, like: Sequence[Known], check: Sequence[Known], executor: Executor
@@ -185,6 +186,7 @@ async def _search(
 ) -> None:
     seconds, in_time = run.options.max_seconds, True
     start = asyncio.get_running_loop().time()
+    executor.finish_by(seconds and start + _CRAWL_SHARE_OF_TIME * seconds)
     if run.candidates:
         await triage.rank(run)
     phases = (

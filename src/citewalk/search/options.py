@@ -45,9 +45,7 @@ class Options:
         if self.verbatim and (len(self.sources) != 1 or self.library):
             raise UsageError("A verbatim query goes to one service. Name it alone with --source.")
         if any(sign in self.base_url for sign in "@?"):
-            raise UsageError(
-                "A run stores --base-url, so it may hold no password or query. Set a key."
-            )
+            raise UsageError("A run stores --base-url, so it may hold no password or query.")
         model_only = self.preset or self.templates or self.ensemble > 1
         if model_only and not self.uses_model:
             raise UsageError("--preset, --templates and --ensemble need a model. Add --model SPEC.")

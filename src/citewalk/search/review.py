@@ -1,18 +1,17 @@
-"""The user's side of a run: marking papers, and asking where one was lost."""
+"""Finds the paper that a user names, and says where a run lost it."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, cast, get_args
+from typing import Literal
 
-from citewalk.core.errors import CitewalkError, UsageError
+from citewalk.core.errors import CitewalkError
 from citewalk.core.paper import Paper
 from citewalk.core.text import clean, count, shorten
 from citewalk.search.executor import Executor
 from citewalk.search.exporting import short_trail
 from citewalk.search.named_paper import as_reference
 from citewalk.search.result import ranked_paper
-from citewalk.search.run import Candidate, Mark, Run, Verdict
-from citewalk.search.run_store import RunStore
+from citewalk.search.run import Candidate, Run
 from citewalk.search.workspace import Workspace
 
 Stage = Literal[
@@ -41,12 +40,6 @@ class Explanation:
         return f"{paper}{self.stage.capitalize()}. {self.detail}"
 
 
-def make_mark(verdict: str, note: str) -> Mark:
-    if (word := verdict.strip().lower()) not in get_args(Verdict):
-        raise UsageError(f'A mark is yes, no or maybe, not "{shorten(clean(verdict), 40)}".')
-    return Mark(cast(Verdict, word), clean(note))
-
-
 def candidate_named(run: Run, name: str) -> Candidate | None:
     """The candidate with this id or title."""
     reference = as_reference(clean(name))
@@ -68,15 +61,6 @@ async def look_up(
         papers = await executor.resolve([as_reference(clean(name)) for name in names])
         down = (f"{s.name}: {s.detail}" for s in executor.statuses() if s.status != "ok")
         return papers, "; ".join(down)
-
-
-def add_marked(store: RunStore, id: str, marks: list[tuple[Paper, Mark]]) -> None:
-    """Take papers that the search never reached into the run, with the user's marks."""
-    with store.working_on(id):
-        run = store.load(id)
-        by_id = {run.add(paper).paper.id: mark for paper, mark in marks}
-        store.save(run)
-        store.save_marks(id, by_id)
 
 
 def explain_candidate(run: Run, candidate: Candidate) -> Explanation:

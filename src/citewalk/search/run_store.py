@@ -70,6 +70,13 @@ class RunStore:
         except Timeout:
             raise CitewalkError(f"Run {id} is still going. Wait for it, or stop it.") from None
         with lock:
+            # Whoever left it running has died, and would now seem alive because of this lock.
+            with self._database.transaction() as connection:
+                connection.execute(
+                    "UPDATE runs SET header = json_set(header, '$.state', 'interrupted') "
+                    "WHERE id = ? AND json_extract(header, '$.state') = 'running'",
+                    (id,),
+                )
             yield
 
     def save(self, run: Run, event: str = "") -> None:

@@ -33,18 +33,24 @@ _FILLER = _either(
     "me us am to for in of a an the all some few several with about on been exists? existing "
     "related relevant recent latest cutting.edge examples? good academic scientific such that"
 )
+_AUXILIARY = _either("that which where who have has had been are is were was done conducted there")
 _TREATING = _either(
-    "that which where who on about in into regarding concerning related_to relating_to for of with "
-    "have has had been are is were was done conducted the_topic_of the_use_of the_application_of "
-    r"(?:discuss|show|explor|examin|investigat|propos|describ|address|focus|introduc|present|"
-    r"demonstrat|analy[sz]|us|utili[sz]|employ|appl|deal|talk|look|stud)(?:e|e?s|ed|ing|y|ie[sd])?"
+    "discuss show explor examin investigat propos describ address focus introduc present provid "
+    "demonstrat analy[sz] us utili[sz] employ appl deal talk look stud suggest consider support"
+)
+_ABOUT = _either("that on about in into regarding concerning related_to relating_to for of with")
+# What stands between "papers" and the topic: "that have explored the use of".
+_LEAD_IN = (
+    rf"(?:{_AUXILIARY} )*(?:{_TREATING}(?:e|e?s|ed|ing|y|ie[sd])? )?(?:{_ABOUT} )?"
+    r"(?:the (?:topic|use|application) of |the (?:claim|idea) that |using )?(?:the )?"
 )
 _FRAME = _pattern(
-    rf"(?:{_ASKING},? (?:(?:{_ASKING}|{_FILLER}),? )*(?:{_PAPERS} )+(?:{_TREATING} )*"
-    rf"|(?:{_FILLER} )*(?:{_PAPERS} )+(?:{_TREATING} )+"
-    rf"|(?:please |(?:can|could) you )*"
+    rf"(?:{_ASKING},? (?:(?:{_ASKING}|{_FILLER}),? )*(?:{_PAPERS} )+{_LEAD_IN}"
+    rf"|(?:{_FILLER} )*(?:{_PAPERS} )+(?=(?:{_AUXILIARY}|{_ABOUT}|{_TREATING}ing) ){_LEAD_IN}"
+    r"|(?:please |(?:can|could) you )*"
     r"(?:(?:give|show|find|tell) me(?: about)?|i(?: am|'m) looking for) )"
 )
+_CLOSING_FRAME = _pattern(r"(?:,? please| (?:papers|articles|publications))+[.?!]?$")
 _ONLY_FRAME = _pattern(rf"(?:(?:{_ASKING}|{_FILLER}|{_PAPERS}|thanks?|this|it|only)(?:\W+|$))*")
 
 PUBLICATION_KIND = _either(
@@ -61,6 +67,7 @@ _EXCLUDING = _either(
 _LISTED = rf"(?P<what>{_TO_CLAUSE_END}(?:,(?: or| and)? {PUBLICATION_KIND}\b)*)"
 _EXCLUSIONS = [
     _pattern(rf"{_CLAUSE_START}{_EXCLUDING} {_LISTED}"),
+    _pattern(rf"^(?=i[ '’]|please |exclude )(?:please )?{_EXCLUDING} {_LISTED}"),
     _pattern(rf"\b(?:excluding|except(?: for)?|other than|not (?:about|including)) {_LISTED}"),
     _pattern(
         rf"\b(?:and |(?:that|which) are )?(?:no|not|without|non|exclude)[- ](?:any |an? )?"
@@ -77,16 +84,14 @@ _NEGATION = _pattern(
 )
 _COMPARISON = _pattern(
     r"\b(?:(?:more|less) \w+|(?!other|rather)\w+er|worse|less|more)\b(?: [\w-]+){0,4}? than"
-    r"(?: [\w-]+){1,3}|\b(?:most|highly|best)[- ](?:cited|influential|known)\b"
+    r"(?: [\w-]+){1,8}|\b(?:most|highly|best)[- ](?:cited|influential|known)\b"
     rf"|\b(?:first|earliest) {_PAPERS}\b"
 )
 
 _YEAR = r"(?:19|20)\d\d"
 _PUBLISHED = r"(?:(?:that |which )?(?:were |are )?(?:published|written|released) )"
 # A year followed by a noun belongs to the topic, as in "after the 2008 crisis".
-_YEAR_ENDS = (
-    r"(?: onwards?| and later| or later)?(?= ?[.,;:!?)]| (?:on|about|that|which|and|by)\b|$)"
-)
+_YEAR_ENDS = r"(?: onwards?| and later| or later)?(?= ?[.,;:!?()]| (?:on|about|that|which|and|by|no|excluding)\b|$)"
 _DATES = _pattern(
     rf"\b(?:{_PUBLISHED}?(?:(?:between|from) (?P<first>{_YEAR})"
     rf"(?: and | to | ?[-–] ?)(?P<last>{_YEAR})"
@@ -164,7 +169,7 @@ def _take_exclusions(text: str) -> tuple[str, list[str]]:
     for pattern in _EXCLUSIONS:
         for match in pattern.finditer(text):
             for item in re.split(r",? (?:or|nor|and(?: no| not)?) |, ", match["what"]):
-                item = re.sub(rf"^(?:(?:any|an?|the|{_PAPERS}|on|about|those) )+", "", item.strip())
+                item = re.sub(rf"^(?:(?:any|an?|the|{_PAPERS}|{_ABOUT}|those) )+", "", item.strip())
                 excluded.append(re.sub(r",? ?\bplease$", "", item))
         text = pattern.sub("", text)
     return _tidy(text), [item for item in excluded if content_words(item)]
@@ -176,7 +181,8 @@ def _take_authors(text: str) -> tuple[str, tuple[str, ...]]:
     if match is None or (match["lead"] and _without_framing(text[: match.start()])):
         return text, ()
     names = (match["names"] or match["lead"]).rstrip(".").split(" and ")
-    return _tidy(f"{text[: match.start()]} papers {text[match.end() :]}"), tuple(names)
+    rest = re.sub(rf"^(?:{_PAPERS} )?(?:{_ABOUT} )?", "", text[match.end() :].lstrip(" ,:"))
+    return _tidy(f"{text[: match.start()]} papers on {rest}".removesuffix(" on ")), tuple(names)
 
 
 def _take_bare_author(topic: str, is_author: Callable[[str], bool]) -> tuple[str, tuple[str, ...]]:
@@ -199,7 +205,7 @@ def _without_framing(text: str) -> str:
         if not _ONLY_FRAME.fullmatch(sentence):
             frame = _FRAME.match(sentence)
             kept.append(sentence[frame.end() :].rstrip("?.") + "." if frame else sentence)
-    return _tidy(" ".join(kept))
+    return _tidy(_CLOSING_FRAME.sub("", " ".join(kept)))
 
 
 def _tidy(text: str) -> str:
