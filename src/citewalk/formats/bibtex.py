@@ -10,7 +10,7 @@ from citewalk.core.ids import parse_id
 from citewalk.core.paper import Paper
 from citewalk.formats.bibtex_syntax import Entry, read_entries
 from citewalk.formats.fields import Fields, address_of, date_from, doi_in, make_record, pmid_in
-from citewalk.formats.latex import braces_balance, from_latex, to_latex
+from citewalk.formats.latex import braces_balance, from_latex, to_latex, verbatim
 from citewalk.formats.names import name_parts, surname_first
 from citewalk.formats.notes import is_own_export, note_lines
 from citewalk.formats.publication_types import codes_for, known_types
@@ -98,7 +98,7 @@ def _fields(kind: str, raw: dict[str, str]) -> Fields:
             f"{text('month')} {text('day')}",
         ),
         ids=[
-            doi_in(_verbatim(raw.get("doi", ""))),
+            doi_in(verbatim(raw.get("doi", ""))),
             pmid_in(text("eprint") if from_pubmed else text("pmid", "pubmed_id", "pubmedid")),
             text("pmcid"),
             *(
@@ -108,8 +108,8 @@ def _fields(kind: str, raw: dict[str, str]) -> Fields:
             ),
         ],
         links=[
-            _verbatim(raw.get("url", "")),
-            _verbatim(raw.get("ee", "")),
+            verbatim(raw.get("url", "")),
+            verbatim(raw.get("ee", "")),
             venue if is_address else "",
         ],
         venue="" if is_address else venue,
@@ -126,11 +126,6 @@ def _fields(kind: str, raw: dict[str, str]) -> Fields:
         types=known_types([kind, *text("type", "document_type").split(";")]),
         note=note,
     )
-
-
-def _verbatim(value: str) -> str:
-    """A DOI or an address, in which "--" and "~" mean themselves."""
-    return re.sub(r"\\url(?=\{)|[{}]|\\(?=[_%&#~])", "", value.replace("\\textunderscore", "_"))
 
 
 def _containers(path: Path) -> dict[str, dict[str, str]]:

@@ -38,7 +38,7 @@ _FORMATS = "BibTeX, RIS, CSL-JSON, MEDLINE, CSV, xlsx, PubMed XML, JATS, JSON Li
 
 def reader_for(path: Path) -> Reader:
     head = head_of(path)
-    if b"%PDF-" in head[:1024] and not head.lstrip().startswith((b"{", b"[", b"@")):
+    if re.search(rb"(?:^\W*|\n)%PDF-\d", head[:1024]):
         from citewalk.formats.pdf import read_pdf
 
         return read_pdf
@@ -116,7 +116,7 @@ def _text_reader(path: Path, text: str) -> Reader:
         return read_json if _has_suffix(path, ".json") else read_json_lines  # to name the fault
     if fit:
         return tables.read_table
-    filled = [line for line in lines if not id_lists.is_blank_or_comment(line)]
+    filled = [line for line in lines if not id_lists.is_filler(line)]
     listed = [line for line in filled if id_lists.papers_in_line(line[:3000])]
     is_named_table = _has_suffix(path, ".csv", ".tsv")
     if listed and (

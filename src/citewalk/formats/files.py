@@ -1,7 +1,6 @@
 """A file's text, line by line, and the faults that end the reading of a whole file."""
 
-import lzma
-import zlib
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TextIO, TypeVar
@@ -12,10 +11,27 @@ from citewalk.formats.records import Problem
 
 MAX_RECORD_SIZE = 16 * 2**20
 _HEAD_BYTES = 2**20
-# Unicode, and what Windows saves as "ANSI" where the large literature databases are used.
-_ENCODINGS = (
-    *("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
-    *("cp1252", "cp1251", "gb18030", "cp932", "cp949"),
+# Each further code page would make short Western files ambiguous.
+_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+
+# xopen imports whichever of these decompressors it finds, and each has an error of its own.
+_DECOMPRESSORS = {
+    "lzma": "LZMAError",
+    "zlib": "error",
+    "isal.isal_zlib": "error",
+    "zlib_ng.zlib_ng": "error",
+    "backports.zstd": "ZstdError",
+    "compression.zstd": "ZstdError",
+    "zstandard": "ZstdError",
+}
+DAMAGE: tuple[type[Exception], ...] = (
+    EOFError,
+    OSError,
+    *(
+        getattr(sys.modules[name], error)
+        for name, error in _DECOMPRESSORS.items()
+        if name in sys.modules
+    ),
 )
 
 Item = TypeVar("Item")
@@ -39,7 +55,7 @@ def guarded(path: Path, read: Callable[[Path], Iterable[Item]]) -> Iterator[Item
         yield Problem(str(path), "no such file or folder.")
     except ImportError as error:
         yield Problem(str(path), f"reading it needs a package that is not installed ({error}).")
-    except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+    except DAMAGE as error:
         if isinstance(error, OSError) and error.strerror:
             yield Problem(str(path), f"can't be read ({error.strerror}).")
         else:
@@ -53,7 +69,7 @@ def head_of(path: Path) -> bytes:
         try:
             while len(head) < _HEAD_BYTES and (block := file.read(2**13)):
                 head += block
-        except (EOFError, OSError, lzma.LZMAError, zlib.error):
+        except DAMAGE:
             if not head:
                 raise
     return head

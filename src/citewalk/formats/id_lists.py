@@ -20,7 +20,7 @@ _SEPARATOR = re.compile(r"\s|[,;](?=10\.\d{4}|https?:|[a-z]{3,5}:|[\d.v]++(?:[,;
 def read_id_list(path: Path) -> Iterator[Record]:
     """Each paper has only its ids. The importer looks up the rest."""
     for number, line in read_lines(path):
-        if not is_blank_or_comment(line):
+        if not is_filler(line):
             papers = papers_in_line(line)
             yield from (make_paper(ids=ids) for ids in papers)
             if not papers:
@@ -28,8 +28,10 @@ def read_id_list(path: Path) -> Iterator[Record]:
                 yield Problem(f"{path}:{number}", f'"{shown}" is not a DOI, an arXiv id or a PMID.')
 
 
-def is_blank_or_comment(line: str) -> bool:
-    return line.strip(" \t\n,;\x1a\u00a0")[:1] in ("", "#")
+def is_filler(line: str) -> bool:
+    """An empty line, a comment or a heading."""
+    text = line.strip(' \t\n,;"\x1a\u00a0')
+    return text[:1] in ("", "#") or text.lower() in ("id", "```")
 
 
 def papers_in_line(line: str) -> list[list[str]]:

@@ -1,14 +1,13 @@
 """JSON Lines, plain or compressed: the carrier of the native paper and query formats."""
 
 import json
-import lzma
-import zlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from xopen import xopen
 
+from citewalk.formats.files import DAMAGE
 from citewalk.formats.records import Problem
 
 MAX_LINE_BYTES = 16 * 2**20
@@ -27,7 +26,7 @@ def read_objects(path: Path) -> Iterator[tuple[str, dict[str, Any]] | Problem]:
                     return
                 if line.strip(b"\xef\xbb\xbf \t\r\n\x00"):
                     yield _parse(where, line)
-        except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+        except DAMAGE as error:
             yield Problem(f"{path}:{number + 1}", f"the file is cut short or damaged ({error}).")
 
 

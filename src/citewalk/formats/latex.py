@@ -57,6 +57,11 @@ def from_latex(text: str) -> str:
     return _TOKEN.sub(_as_text, text)
 
 
+def verbatim(text: str) -> str:
+    """A DOI or an address, in which "--" and "~" mean themselves."""
+    return re.sub(r"\\url(?=\{)|[{}]|\\-|\\(?=[_%&#~])", "", text.replace("\\textunderscore", "_"))
+
+
 def to_latex(text: str) -> str:
     """Text that LaTeX prints as it stands, and never runs."""
     escapes = _ESCAPES if braces_balance(text) else _ESCAPES | _LONE_BRACES
@@ -89,7 +94,7 @@ def _as_text(token: re.Match[str]) -> str:
         return from_latex(re.sub(r"(?<!\\)_|\^(?=\{?\\circ)", "", token["math"]))
     if token["above"]:
         return f"{from_latex(token['above'])}/{from_latex(token['below'])}"
-    return token["url"] or _PLAIN.get(token[0], "")
+    return verbatim(token["url"]) if token["url"] else _PLAIN.get(token[0], "")
 
 
 @cache

@@ -26,10 +26,9 @@ def read_medline(path: Path) -> Iterator[Record]:
 
 
 def _fields(record: Tagged) -> Fields:
-    marked = (
-        re.fullmatch(r"(.+)\s\[doi\]", id, re.DOTALL)
-        for id in record.all("AID") + record.all("LID")
-    )
+    spelled = ("".join(value.split()) for value in record.all("AID") + record.all("LID"))
+    dois = [value.removesuffix("[doi]") for value in spelled if value.endswith("[doi]")]
+    locations = (value.removesuffix(" [pii]") for value in record.all("LID"))
     dates = (read_date(record.first(tag)[:100]) for tag in ("DP", "DEP"))
     title = record.first("TI")
     book = record.first("BTI")
@@ -38,15 +37,11 @@ def _fields(record: Tagged) -> Fields:
         abstract=record.first("AB", "OAB"),
         authors=[*record.all("FAU", "AU"), *record.all("CN")] or record.all("FED", "ED"),
         published=min(filter(None, dates), key=last_day, default=""),  # its first appearance
-        ids=[
-            pmid_in(record.first("PMID")),
-            *(match[1].replace("\n", "") for match in marked if match),
-            record.first("PMC"),
-        ],
+        ids=[pmid_in(record.first("PMID")), *dois, record.first("PMC")],
         venue=record.first("JT", "TA") or (book if title else ""),
         volume=record.first("VI"),
         issue=record.first("IP"),
-        pages=record.first("PG"),
+        pages=record.first("PG") or next(filter(str.isalnum, locations), ""),
         keywords=[
             *(heading.partition("/")[0].lstrip("*") for heading in record.all("MH")),
             *(term.lstrip("*") for term in record.all("OT")),

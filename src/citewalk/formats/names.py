@@ -5,6 +5,7 @@ import re
 _ORGANISATION = re.compile(
     r"\b(?:and|of|for|group|team|consortium|collaborat\w+|committee|investigators|network|"
     r"organi[sz]ation|association|society|institutes?|university|council|agency|commission|"
+    r"administration|services?|academy|college|hospital|laborator(?:y|ies)|corporation|"
     r"department|ministry|foundation|cent(?:er|re)s?|task force|project|panel|inc|ltd)\b|&",
     re.IGNORECASE,
 )
@@ -19,10 +20,10 @@ def split_names(text: str) -> list[str]:
     text = " ".join(text.split())
     if re.search("[;|]", text):
         names = re.split("[;|]", text)
-    elif not is_organisation(re.sub(" (?:and|&) ", " ", text)):
-        names = [name for part in re.split(",? (?:and|&) ", text) for name in _at_commas(part)]
-    else:
+    elif is_organisation(re.sub(" (?:and|&) |,", " ", text)):
         names = _at_commas(text) if text.count(",") > 1 else [text]
+    else:
+        names = [name for part in re.split(",? (?:and|&) ", text) for name in _at_commas(part)]
     return [_AUTHOR_NUMBER.sub("", name.strip()) for name in names]
 
 

@@ -25,7 +25,8 @@ from citewalk.formats.tagged import Syntax, Tagged, read_tagged
 _COMMON = "TY|ER|TI|T[12]|A[BU1]|N[12]|PY|Y1|DA|DO|J[AFO]|VL|IS|[SE]P|KW|LA|UR|SN|ID|AD|PB|M3|DB"
 _RIS = Syntax(
     re.compile(
-        rf"[ \t]{{0,8}}(?:([A-Za-z][A-Za-z0-9])  -|({_COMMON})[ \t\u00a0]{{0,4}}[-–—](?!\S))"
+        rf"[ \t]{{0,8}}(?:([A-Za-z][A-Za-z0-9])[ \u00a0]{{2}}[-–—]"
+        rf"|({_COMMON})[ \t\u00a0]{{0,4}}[-–—](?!\S))"
     ),
     start="TY",
     titles=("TI", "T1"),

@@ -134,6 +134,8 @@ def _split_line(line: str, separator: str) -> list[str]:
     if separator == "\t":  # Web of Science quotes nothing, and a title may open with a quote
         cells = line.split("\t")
         return [cell[1:-1] if re.fullmatch('"[^"]*"', cell) else cell for cell in cells]
+    if line.count('"') % 2:
+        return line.split(separator)
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
