@@ -3,8 +3,8 @@
 import math
 import re
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from citewalk.core.paper import Paper
 from citewalk.core.text import words
@@ -18,8 +18,13 @@ from citewalk.search.llm.passages import coverage, stems
 PAPERS = 20
 _SCORED = 28
 _READ = 8
+_CONTEXT = 3
 _LEAST_RELEVANCE = -2.0
 _LEAST_SHARE_TO_CITE = 0.01
+_ASKS_NUMBER = re.compile(r"\bhow (?:many|much)\b|\bwhat (?:percent|proportion|year)", re.I)
+_NUMBER = re.compile(
+    r"\d|\b(?:one|two|three|four|five|six|seven|eight|nine|ten|twelve|half)\b", re.I
+)
 _NAME = re.compile(r"\w*(?:[A-Z]|[a-z]\d)\w*")
 
 
@@ -46,9 +51,13 @@ def extract(
     best = [sentence for sentence in best if sentence.relevance >= _LEAST_RELEVANCE]
     if not best:
         return None, []
+    # The best one is also read in its context, since the answer may lie in a neighbour.
+    readings = [[sentence] for sentence in best]
+    readings += [whole] if len(whole := _in_context(best[0])) > 1 else []
+    texts = [" ".join(sentence.text for sentence in reading) for reading in readings]
     votes: defaultdict[str, list[tuple[float, str, _Sentence]]] = defaultdict(list)
-    for sentence, spans in zip(best, reader.spans(question, [s.text for s in best]), strict=True):
-        for span in spans:
+    for reading, spans in zip(readings, reader.spans(question, texts), strict=True):
+        for sentence, span in _placed(spans, reading):
             if words(key := normalise(text := sentence.text[span.start : span.end])):
                 votes[key].append((_weight(question, sentence, span), text, sentence))
     if not votes:
@@ -76,18 +85,39 @@ def _nearest_sentences(question: str, papers: Sequence[Paper]) -> list[_Sentence
     return sorted(found.values(), key=lambda each: each.rank / 100 - shares[each.text])[:_SCORED]
 
 
+def _in_context(sentence: _Sentence) -> list[_Sentence]:
+    """The sentences around this one in its paper, each as relevant as it is."""
+    paper = sentence.papers[0]
+    texts = quotable(paper)
+    place = texts.index(sentence.text)
+    around = texts[max(place - _CONTEXT, 0) : place + _CONTEXT + 1]
+    return [replace(sentence, text=text, papers=[paper]) for text in around]
+
+
+def _placed(spans: list[Span], reading: list[_Sentence]) -> Iterator[tuple[_Sentence, Span]]:
+    """Each span in the one sentence that holds it."""
+    start = 0
+    for sentence in reading:
+        for span in spans:
+            if start <= span.start and span.end <= start + len(sentence.text):
+                yield sentence, span._replace(start=span.start - start, end=span.end - start)
+        start += len(sentence.text) + 1
+
+
 def _weight(question: str, sentence: _Sentence, span: Span) -> float:
-    """One span's vote. The factors are rounded from a fit on a quarter of BioASQ's questions."""
+    """One span's vote. The factors were chosen on a quarter of BioASQ's questions."""
     text = sentence.text[span.start : span.end]
     echoes_question = stems(text) <= stems(question)
     splits_brackets = text.count("(") != text.count(")")
     neighbours = sentence.text[max(span.start - 1, 0) : span.start] + sentence.text[span.end :][:1]
     splits_compound = "-" in neighbours or "/" in neighbours
+    lacks_number = bool(_ASKS_NUMBER.search(question)) and not _NUMBER.search(text)
     return span.probability**0.8 * math.exp(
         0.1 * span.logit
         + 0.5 * sentence.relevance
         + sentence.paper_coverage
         - 1.5 * echoes_question
+        - 3 * lacks_number
         - 2 * splits_brackets
         - splits_compound
     )

@@ -1,7 +1,6 @@
 """Generates a batch with a Transformers model, each prompt with its own settings and seed."""
 
-import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -44,9 +43,9 @@ def generate(
     network: Any,
     tokenizer: Any,
     batch: Sequence[tuple[Prompt, list[int]]],
-    cancelled: threading.Event,
+    abandoned: Callable[[], bool],
 ) -> list[Completion]:
-    """One completion for each prompt and its encoding."""
+    """One completion for each prompt and its encoding. It ends early once `abandoned`."""
     configured = network.generation_config.eos_token_id
     ends = {tokenizer.eos_token_id, *(configured if isinstance(configured, list) else [configured])}
     rows = [_Row(prompt, len(ids), tokenizer, ends) for prompt, ids in batch]
@@ -59,7 +58,7 @@ def generate(
             attention_mask=torch.tensor(mask, device=network.device),
             max_new_tokens=max(prompt.max_tokens for prompt, _ in batch),
             logits_processor=LogitsProcessorList([_Choose(rows)]),
-            stopping_criteria=StoppingCriteriaList([_Finished(rows, cancelled)]),
+            stopping_criteria=StoppingCriteriaList([_Finished(rows, abandoned)]),
             # The rows sample for themselves, from scores that no checkpoint's defaults have bent.
             do_sample=False,
             num_beams=1,
@@ -144,10 +143,10 @@ class _Choose(LogitsProcessor):
 
 
 class _Finished(StoppingCriteria):
-    def __init__(self, rows: list[_Row], cancelled: threading.Event) -> None:
+    def __init__(self, rows: list[_Row], abandoned: Callable[[], bool]) -> None:
         self._rows = rows
-        self._cancelled = cancelled
+        self._abandoned = abandoned
 
     def __call__(self, input_ids: torch.Tensor, scores: Any, **_: Any) -> Any:
-        finished = [row.finished or self._cancelled.is_set() for row in self._rows]
+        finished = [row.finished or self._abandoned() for row in self._rows]
         return torch.tensor(finished, device=input_ids.device)

@@ -1,7 +1,6 @@
 """A Hugging Face checkpoint or adapter in this process. Needs the `local` extra."""
 
 import asyncio
-import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -51,25 +50,29 @@ class LocalModel:
         while self._waiting:
             await asyncio.sleep(_GATHERING_SECONDS)
             batch, self._waiting = [each for each in self._waiting if not each[1].done()], []
-            cancelled = threading.Event()
-            try:
-                outcomes = await asyncio.get_running_loop().run_in_executor(
-                    _WORKER, self._generate, [prompt for prompt, _ in batch], cancelled
-                )
-            except Exception as error:  # whatever it is, the callers must not wait for ever
-                outcomes = [error] * len(batch)
-            finally:
-                cancelled.set()
-            for (_, reply), outcome in zip(batch, outcomes, strict=True):
-                if reply.done():
-                    continue
-                if isinstance(outcome, Completion):
-                    reply.set_result(outcome)
-                else:
-                    reply.set_exception(outcome)
+            if batch:
+                await self._run([prompt for prompt, _ in batch], [reply for _, reply in batch])
+
+    async def _run(self, prompts: list[Prompt], replies: list[asyncio.Future[Completion]]) -> None:
+        def abandoned() -> bool:
+            return all(reply.done() for reply in replies)
+
+        try:
+            outcomes = await asyncio.get_running_loop().run_in_executor(
+                _WORKER, self._generate, prompts, abandoned
+            )
+        except Exception as error:  # whatever it is, the callers must not wait for ever
+            outcomes = [error] * len(prompts)
+        for reply, outcome in zip(replies, outcomes, strict=True):
+            if reply.done():
+                continue
+            if isinstance(outcome, Completion):
+                reply.set_result(outcome)
+            else:
+                reply.set_exception(outcome)
 
     def _generate(
-        self, prompts: list[Prompt], cancelled: threading.Event
+        self, prompts: list[Prompt], abandoned: Callable[[], bool]
     ) -> list[Completion | Exception]:
         from citewalk.models.language.generation import encode, generate
 
@@ -82,7 +85,7 @@ class LocalModel:
             if len(ids) < context
         ]
         try:
-            replies = iter(generate(network, tokenizer, fitting, cancelled) if fitting else [])
+            replies = iter(generate(network, tokenizer, fitting, abandoned) if fitting else [])
         except RuntimeError as error:
             raise ModelError(
                 f"{self.name} failed ({shorten(clean(str(error)), 160)}). "

@@ -18,7 +18,7 @@ from citewalk.search.llm.crawler import ModelCrawler, Sessions
 from citewalk.search.llm.pasa import PasaCrawler
 from citewalk.search.llm.selector import ModelSelector
 from citewalk.search.llm.splitting import split_request
-from citewalk.search.llm.tally import Tally
+from citewalk.search.llm.tally import OVER_BUDGET, Tally
 from citewalk.search.llm.templates import Templates, load_templates
 from citewalk.search.named_paper import pasted_id
 from citewalk.search.options import Options
@@ -119,6 +119,8 @@ def _account(run: Run, models: Models, tally: Tally) -> None:
     header = run.header
     for name, number in tally.totals(models.budget.usage).items():
         header.usage[name] = header.usage.get(name, 0) + number
+    # A resume has made the calls that the budget held back.
+    header.warnings = [each for each in header.warnings if not each.startswith(OVER_BUDGET)]
     for warning in tally.warnings():
         run.warn(warning)
     if tally.counts["calls_over_budget"] and header.state == "finished":

@@ -8,6 +8,7 @@ from citewalk.core.language_model import Completion, LanguageModel, Message, Mod
 from citewalk.core.paper import Paper
 from citewalk.core.request import CriterionVerdict, Judgement, Request
 from citewalk.core.text import clean, shorten
+from citewalk.search.criteria import is_publication_kind
 from citewalk.search.llm.passages import excerpt, locate_quote
 from citewalk.search.llm.sessions import LONGEST_TITLE, in_full
 from citewalk.search.llm.tally import Tally
@@ -49,10 +50,12 @@ def select_prompt(
         for number, (text, wanted) in enumerate(criteria, 1)
     )
     abstract = excerpt(paper.abstract, topic, _ABSTRACT_CHARACTERS)
+    record = shorten("; ".join(filter(None, (*paper.types, paper.venue))), LONGEST_TITLE)
     text = fill(
         templates.select,
         request=topic if criteria else in_full(request),
         criteria=listed,
+        record=record and f"Published as: {record}\n",
         title=shorten(paper.title, LONGEST_TITLE),
         abstract=f"{abstract}\nFrom the full text: {body}" if body else abstract,
     )
@@ -115,18 +118,26 @@ class ModelSelector:
         ]
         judgement = self._judgement(chance, verdict, criteria, paper, read_body=bool(body))
         in_play = judgement.decision == "yes" or any(c.wanted and c.quote for c in criteria)
-        if not (in_play and verdict.findings) or any(map(_is_broken, criteria)):
+        if not in_play or any(map(_is_broken, criteria)):
             return judgement, []
-        return judgement, [each.criterion for each in criteria if each.verdict == "not stated"]
+        return judgement, [
+            each.text
+            for number, each in enumerate(asked, 1)
+            if number in verdict.findings and verdict.findings[number][0] == "not stated"
+            if not is_publication_kind(each.text)  # a body adds nothing on that
+        ]
 
     def _chance(self, reply: Completion, verdict: Verdict) -> float | None:
         chance = probability_of_true(reply.opening, renormalise=not self._as_published)
-        if chance is not None and (verdict.accepted is not None or self._as_published):
+        if chance is not None and self._as_published:
             return chance
         if verdict.accepted is None:
             return None
-        self._tally.note("unscored_verdicts")
-        return _UNSCORED[verdict.accepted]
+        if chance is None:
+            self._tally.note("unscored_verdicts")
+            return _UNSCORED[verdict.accepted]
+        # The reason argues for the word that was written, so a near tie goes that way.
+        return max(chance, 0.51) if verdict.accepted else min(chance, 0.49)
 
     def _check(
         self, criterion: Criterion, verdict: Verdict, number: int, texts: list[str]

@@ -16,13 +16,14 @@ Event = Literal[
     "calls_over_budget",
     "full_texts_read",
 ]
+OVER_BUDGET = "Calls to the model that were not made"
 _WARNINGS: dict[Event, str] = {
     "unparsed_replies": "Replies of the model that could not be parsed: {}.",
     "unknown_sections": "Sections that the model named but the paper lacks, so skipped: {}.",
     "unverified_quotes": 'Criteria without a quote from the paper, so shown as "not stated": {}.',
     "unscored_verdicts": "Verdicts that came without token scores, so with a coarse score: {}.",
     "failed_calls": "Calls to the model that failed: {}.",
-    "calls_over_budget": "Calls to the model that were not made: {}.",
+    "calls_over_budget": OVER_BUDGET + ": {}.",
 }
 
 

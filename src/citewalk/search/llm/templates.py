@@ -58,7 +58,7 @@ Criteria:
 
 Title: {title}
 Abstract: {abstract}
-
+{record}
 Does this paper fit the request? Begin with True or False."""
 
 _SPLIT = """\
@@ -116,7 +116,7 @@ class Templates:
 _PLACEHOLDERS = {
     "search": ({"request"}, {"count"}),
     "expand": ({"request", "sections"}, {"title", "abstract"}),
-    "select": ({"request", "abstract"}, {"title", "criteria"}),
+    "select": ({"request", "abstract"}, {"title", "criteria", "record"}),
     "split": ({"request"}, set[str]()),
     "ask": ({"question"}, {"searches"}),
     "document": ({"abstract"}, {"number", "title"}),
@@ -125,7 +125,7 @@ _PLACEHOLDERS = {
 _PASA_NAMES = {"generate_query": "search", "select_section": "expand", "get_selected": "select"}
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _TAG_OPENING = re.compile(r"<(?=\s*/?\s*(?:[|\uff5c]|[A-Za-z][\w|/ ▁-]{0,40}>))")
-_MARKER = re.compile(r"\[(\s*/?(?:search|expand|stop ?\w*|inst)\s*)\]", re.IGNORECASE)
+_MARKER = re.compile(r"\[(\s*(?:(?:search|expand|stop|/?inst)\s*)+)\]", re.IGNORECASE)
 
 
 def inert(text: str) -> str:
