@@ -128,7 +128,7 @@ class Executor:
         # The services look up only so many, so what several papers cite goes first.
         cited = Counter(_bare(entry) for entries in chosen for entry in entries)
         wanted = [entry for entry, _ in cited.most_common() if entry not in at_hand]
-        found, failed = await self._resolve(wanted)
+        found, failed = await self._resolve(wanted, cited_by=papers)
         resolved = dict(zip(wanted, found, strict=True)) | at_hand
         bridges = self._bridges
 
@@ -170,7 +170,9 @@ class Executor:
         self._bibliographies |= {p.id: read for p, read in zip(unread, found, strict=True) if read}
         return [self._bibliographies.get(p.id, ("", p.references))[1] for p in papers], failed
 
-    async def _resolve(self, references: Sequence[Reference]) -> tuple[list[_Found], bool]:
+    async def _resolve(
+        self, references: Sequence[Reference], cited_by: Sequence[Paper] = ()
+    ) -> tuple[list[_Found], bool]:
         """Titles are slow and dear to look up live, so every service first gets to try the ids."""
 
         async def by_id(source: Source, rest: list[Reference]) -> list[Paper | None]:
@@ -187,7 +189,10 @@ class Executor:
 
         found, failed = await self._asker.in_turn(self.sources, references, by_id)
         left = [entry for entry, answer in zip(references, found, strict=True) if not answer]
-        titled, also_failed = await self._asker.in_turn(self._live, left, by_title)
+        # What only medical papers cite is not sought on arXiv, nor the other way round.
+        fields = {s.field for s in self._live if any(paper.id_in(s.field) for paper in cited_by)}
+        fitting = [s for s in self._live if s.field in (*fields, "") or not fields - {""}]
+        titled, also_failed = await self._asker.in_turn(fitting, left, by_title)
         later = iter(titled)
         return [answer or next(later) for answer in found], failed or also_failed
 

@@ -38,6 +38,7 @@ class Feed:
 class Arxiv(LiveSource):
     name = "arxiv"
     schemes = ("arxiv",)
+    field = "arxiv"
     ids_per_request = 200
     id_requests_per_batch = 2
     titles_per_request = 40

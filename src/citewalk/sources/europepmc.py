@@ -71,6 +71,7 @@ class Page:
 class EuropePmc(LiveSource):
     name = "europepmc"
     schemes = ("pmid", "pmcid", "doi")
+    field = "pmid"
     ids_per_request = 50
     id_requests_per_batch = 10
     titles_per_request = 15

@@ -74,6 +74,9 @@ class LiveSource:
     name: ClassVar[str]
     schemes: ClassVar[tuple[str, ...]] = ()
     """The kinds of id that it can look up, best first."""
+    field: ClassVar[str] = ""
+    """The kind of id that marks the papers of its field; "" if it covers all fields."""
+    knows_who_has_references: ClassVar[bool] = False
     ids_per_request: ClassVar[int] = 100
     id_requests_per_batch: ClassVar[int] = 1
     titles_per_request: ClassVar[int] = 20
@@ -114,7 +117,9 @@ class LiveSource:
             self._counted_until = clock()
 
     async def search(self, query: Query, scope: Scope, limit: int) -> list[Paper] | None:
-        if query.with_references or not self._spend("searches"):
+        if query.with_references and not self.knows_who_has_references:
+            return None
+        if not self._spend("searches"):
             return None
         if (found := await self._search(query, scope, limit)) is None:
             return None

@@ -26,8 +26,8 @@ from citewalk.sources.settings import SourceSettings
 from citewalk.sources.wording import days_of, phrase, surnames, terms_of, title_words
 from citewalk.sources.works import papers_among
 
-_SEARCHES = {"searches": 5, "titles": 1}
-_LISTS = {"lookups": 16, "references": 5, "cited": 5, "citers": 10, "records": 4}
+_SEARCHES = {"searches": 6, "titles": 1}
+_LISTS = {"lookups": 13, "references": 4, "cited": 2, "citers": 8, "records": 3}
 _TIMES_MORE_WITH_KEY = 3
 _PAGE, _SEMANTIC_PAGE, _DEPTH = 100, 50, 10_000
 _SEARCH_COST = 10
@@ -45,6 +45,7 @@ _SPENT = "Today's credits are spent; a free key in OPENALEX_API_KEY gives ten ti
 class OpenAlex(LiveSource):
     name = "openalex"
     schemes = ("openalex", "pmid", "doi", "arxiv")
+    knows_who_has_references = True
     titles_per_request = 12
     probe_id = "doi:10.1371/journal.pone.0000030"
 
@@ -125,12 +126,13 @@ class OpenAlex(LiveSource):
         people = [f"raw_author_name.search:{name}" for name in surnames(query.authors)]
         if not (terms or people or query.like):
             return None
+        filters = [*people, *(["has_references:true"] if query.with_references else [])]
 
         async def by_words() -> Page:
             words = _boolean([*map(phrase, terms)])
             heavy = words.count(" OR ") + words.count(" AND ") > _PLAIN_OPERATORS
             params = {"search.title_and_abstract": words} if words else {}
-            return await self._ask(params, [*people, *_dated(scope.dates)], heavy=heavy)
+            return await self._ask(params, [*filters, *_dated(scope.dates)], heavy=heavy)
 
         async def by_meaning() -> Page:
             parts = (query.text, *(paper.title for paper in query.like))
@@ -140,7 +142,7 @@ class OpenAlex(LiveSource):
 
         # The request itself is asked both ways. Later searches get the way that suits them.
         ways = [by_meaning, by_words] if query.like or len(terms) > 3 else [by_words, by_meaning]
-        ways = [by_words] if people else ways if terms else [by_meaning]
+        ways = [by_words] if filters else ways if terms else [by_meaning]
         both = self._first_terms is None and limit > _SEMANTIC_PAGE and len(ways) > 1
         both = both and self._spend("searches")
         self._first_terms = self._first_terms or set(terms)

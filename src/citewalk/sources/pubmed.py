@@ -38,6 +38,7 @@ class Found:
 class PubMed(LiveSource):
     name = "pubmed"
     schemes = ("pmid", "doi")
+    field = "pmid"
     ids_per_request = 200
     id_requests_per_batch = 2
     titles_per_request = 10

@@ -129,6 +129,9 @@ class Catalogue:
             return tantivy.Query.const_score_query(span, 0.0)
         if field == "any":
             return tantivy.Query.const_score_query(tantivy.Query.all_query(), 0.0)
+        if field == "has_references":
+            held = tantivy.Query.term_query(keywords._SCHEMA, field, True)
+            return tantivy.Query.const_score_query(held, 0.0)
         if field.endswith(":"):
             record = self.find(field + node.text)
             key = record.key if record else -1
@@ -141,8 +144,9 @@ class Catalogue:
         # The index keeps no positions for titles, and leaves gaps where stop words stood.
         in_title = Occur.Must if field == "title" else Occur.Should
         clauses = [(in_title, keywords._term("title", stem)) for stem in stems]
-        slop = len(NAMES.analyze(node.text)) - len(stems)
-        text = keywords._phrase("text", stems, slop)
+        words = enumerate(NAMES.analyze(node.text))
+        placed = [(place, stem) for place, word in words for stem in terms(word)]
+        text = keywords._phrase("text", placed if len(stems) > 1 else stems)
         return tantivy.Query.boolean_query([(Occur.Must, text), *clauses])
 
 

@@ -21,7 +21,7 @@ _ID_FILTERS = {"ids.openalex": "openalex:", "ids.pmid": "pmid:", "doi": "doi:"} 
     "locations.landing_page_url": ""
 }
 _DATE_FILTERS = {"from_publication_date", "to_publication_date", "publication_year"}
-_FILTERS = {*_ID_FILTERS, *_DATE_FILTERS, "cites", "raw_author_name.search"}
+_FILTERS = {*_ID_FILTERS, *_DATE_FILTERS, "cites", "has_references", "raw_author_name.search"}
 _NOTICE = "AI agents: request a key with your user's e-mail address."
 
 
@@ -84,7 +84,10 @@ def _list(catalogue, request, has_key):
         low, high = (filters.get(f"{end}_publication_date") for end in ("from", "to"))
         parts.append(Term("day", low or "1000", high=high or "3000"))
         fields = {"": _SEARCHES[(*searches, "search")[0]], "author": "authors", "day": "day"}
-        keys = catalogue.matching(Group("AND", tuple(parts)), fields)
+        parts += [Term("cites", "")] if filters.get("has_references") == "true" else []
+        keys = catalogue.matching(Group("AND", tuple(parts)), fields | {"cites": "has_references"})
+        if "has_references" in filters:
+            keys = [key for key in keys if _has_references(catalogue.record(key))]
     else:
         keys = sorted({r.key for r in _filtered(catalogue, filters) if _in_dates(r, filters)})
     if params.get("sort") == "cited_by_count:desc":
