@@ -115,7 +115,7 @@ def _fields(kind: str, raw: dict[str, str]) -> Fields:
         venue="" if is_address else venue,
         volume=text("volume"),
         issue=text("number", "issue"),
-        pages=re.sub(r"(?<=\w) ?[–—] ?(?=\w)", "-", text("pages", "eid", "articleno")),
+        pages=from_latex(re.sub("-{2,}", "-", raw.get("pages", ""))) or text("eid", "articleno"),
         keywords=[
             *map(
                 from_latex,

@@ -79,7 +79,8 @@ def _stream_items(path: Path) -> Iterator[tuple[int, Any]]:
             try:
                 item, position = decoder.raw_decode(text, start)
             except json.JSONDecodeError as error:
-                if not more and start < len(text):
+                may_go_on = error.pos > len(text) - 20 or error.msg.startswith("Unterminated")
+                if start < len(text) and not (more and may_go_on):
                     at = line + text.count("\n", start, error.pos)
                     message = f"the JSON is cut short or damaged ({error.msg}), so reading stopped."
                     raise UnreadableError(message, at) from None
