@@ -66,16 +66,16 @@ def test_resume_searches_on_from_a_paper_that_was_never_reached(own_library):
 
 
 def test_marks_teach_the_ranking():
-    def place_of_tools(result):
-        return next(n for n, paper in enumerate(result.candidates) if "Toolformer" in paper.title)
-
     first = api.find_papers("language models", demo=True, max_papers=0)
     run = api.open_run(first.run)
-    for paper in first.candidates:
-        if "tool" in paper.title.lower() and "Toolformer" not in paper.title:
-            run.mark(paper.id, "yes")
-    marked = len(run.result().papers)
-    assert place_of_tools(run.resume()) < marked + 3 < place_of_tools(first)
+    *marked, left = [paper for paper in first.candidates if "quantiz" in paper.title.lower()][:6]
+    for paper in marked:
+        run.mark(paper.id, "yes")
+    before, after = (
+        [paper.id for paper in result.candidates if not paper.mark].index(left.id)
+        for result in (run.result(), run.resume())
+    )
+    assert after < 8 < before
 
 
 def test_resuming_after_the_budget_repeats_no_judgement(library, judged):
@@ -134,7 +134,7 @@ def test_why_names_the_stage_at_which_a_paper_was_lost(library):
         "A paper that nobody wrote": "in no source",
         "Cortical slow waves": "outside the dates",
         "steel": "never reached",
-        "ripples": "unjudged",
+        "spindles": "unjudged",
         "survey": "rejected",
         "https://doi.org/10.5555/sleep.1": "selected",
     }

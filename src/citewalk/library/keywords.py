@@ -47,6 +47,11 @@ class KeywordIndex:
             self._searcher()
         except (ValueError, OSError):
             return False
+        except BaseException as error:
+            # A file that is cut very short makes Tantivy panic, and that class can't be imported.
+            if type(error).__name__ != "PanicException":
+                raise
+            return False
         return True
 
     def reset(self) -> None:

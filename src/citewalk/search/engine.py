@@ -159,6 +159,7 @@ def prepare_resume(run: Run, max_papers: int | None, max_seconds: float | None) 
             step.state = "pending"
     if header.state == "finished":
         _start_leg(run)
+    run.only_new = header.updated_in_leg == header.leg
 
 
 def prepare_update(run: Run) -> None:
@@ -167,14 +168,14 @@ def prepare_update(run: Run) -> None:
         step.action for step in run.steps if isinstance(step.action, Search | Citing | Verbatim)
     ]
     _start_leg(run)
-    run.header.new_since_leg = run.header.leg
+    run.header.updated_in_leg, run.only_new = run.header.leg, True
     run.plan(again)
 
 
 def _start_leg(run: Run) -> None:
     header = run.header
     header.leg += 1
-    header.judged_before_leg, header.new_since_leg, header.warnings = len(run.judged), 0, []
+    header.judged_before_leg, header.warnings = len(run.judged), []
 
 
 async def _search(
@@ -200,10 +201,6 @@ async def _search(
         except TimeoutError:
             in_time = False
     await triage.rank_as_is(run)
-    statuses = executor.statuses()
-    if all(source.status == "failed" for source in statuses):
-        causes = "; ".join(dict.fromkeys(f"{s.name}: {s.detail.rstrip('.')}" for s in statuses))
-        raise CitewalkError(f"No source answered ({causes}). Try --library DIR or --demo.")
     run.header.state = "finished" if in_time else "out of budget"
 
 

@@ -190,6 +190,7 @@ def _flags(run: Run, candidate: Candidate) -> tuple[str, ...]:
     flags = {
         "retracted": paper.retracted,
         "known": candidate.is_seed,
+        "new": run.is_new(candidate),
         "no abstract": not paper.abstract,
         "undated": not paper.published,
         "language unknown": options.languages and not paper.language,

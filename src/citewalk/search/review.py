@@ -34,10 +34,12 @@ class Explanation:
     detail: str
     id: str = ""
     title: str = ""
+    advice: str = ""
+    """A command that would take it further."""
 
     def __str__(self) -> str:
         paper = f"{self.title} ({self.id})\n" if self.id else ""
-        return f"{paper}{self.stage.capitalize()}. {self.detail}"
+        return f"{paper}{self.stage.capitalize()}. {self.detail} {self.advice}".strip()
 
 
 def candidate_named(run: Run, name: str) -> Candidate | None:
@@ -71,11 +73,10 @@ def explain_candidate(run: Run, candidate: Candidate) -> Explanation:
     pool = [other for other in run.candidates if not run.filtered_by(other.paper)]
     place = f"It ranks {pool.index(candidate) + 1:,} of {len(pool):,}."
     detail = f"{place} {ranked.reason} Trail: {short_trail(ranked) or 'added by you'}."
-    if ranked.judged_by == "":
-        detail += f" To judge more: citewalk runs resume {run.header.id}"
+    advice = "" if ranked.judged_by else f"To judge more: citewalk runs resume {run.header.id}"
     stages: dict[str, Stage] = {"yes": "selected", "no": "rejected", "unjudged": "unjudged"}
     return Explanation(
-        stage=stages[ranked.judgement], detail=detail, id=paper.id, title=paper.label
+        stage=stages[ranked.judgement], detail=detail, advice=advice, id=paper.id, title=paper.label
     )
 
 
@@ -92,11 +93,13 @@ async def explain_absence(run: Run, workspace: Workspace, name: str) -> Explanat
     if found := run.matching(paper):
         return explain_candidate(run, found[0])
     actions = count(len(run.steps), "search or citation step", "searches and citation steps")
-    detail = (
-        f"A source holds it, but none of the run's {actions} led to it. To search on from it: "
-        f"citewalk runs mark {run.header.id} {paper.id} yes, then resume."
+    never = Explanation(
+        stage="never reached",
+        detail=f"A source holds it, but none of the run's {actions} led to it.",
+        advice=f"To search on from it, mark it yes and run: citewalk runs resume {run.header.id}",
+        id=paper.id,
+        title=paper.label,
     )
-    never = Explanation(stage="never reached", detail=detail, id=paper.id, title=paper.label)
     return _explain_filter(run, paper) or never
 
 

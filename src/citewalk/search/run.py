@@ -96,8 +96,7 @@ class Header:
     options: Options
     state: State = "running"
     leg: int = 0
-    new_since_leg: int = 0
-    """After an update, only papers first found from this leg on are shown."""
+    updated_in_leg: int | None = None
     judged_before_leg: int = 0
     seconds: float = 0.0
     crawler: str = BUILT_IN
@@ -119,6 +118,8 @@ class Run:
         """Best first, as last ranked."""
         self.judged: list[Candidate] = []
         """In the order in which the Selector read them."""
+        self.only_new = False
+        """During an update, only what it finds is judged and shown."""
         self._by_id: dict[str, Candidate] = {}
         self._by_title: dict[str, list[Candidate]] = {}
 
@@ -171,8 +172,12 @@ class Run:
 
     def eligible(self) -> list[Candidate]:
         """The candidates that the result may show, best first. The others serve as bridges."""
-        since = self.header.new_since_leg
-        return [c for c in self.candidates if c.leg >= since and not self.filtered_by(c.paper)]
+        pool = filter(self.is_new, self.candidates) if self.only_new else self.candidates
+        return [candidate for candidate in pool if not self.filtered_by(candidate.paper)]
+
+    def is_new(self, candidate: Candidate) -> bool:
+        """Whether the latest update found it first."""
+        return candidate.leg == self.header.updated_in_leg
 
     def warn(self, warning: str) -> None:
         if warning not in self.header.warnings:

@@ -3,7 +3,7 @@
 import json
 import secrets
 import sqlite3
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import datetime
@@ -113,9 +113,26 @@ class RunStore:
 
     def refresh_marks(self, run: Run) -> None:
         sql = "SELECT id, verdict, note FROM marks WHERE run = ? ORDER BY rowid"
-        for id, verdict, note in self._database.rows(sql, run.header.id):
-            if candidate := run.find(id):
-                candidate.mark = Mark(verdict, note)
+        rows = self._database.rows(sql, run.header.id)
+        marks = {run.find(id): Mark(verdict, note) for id, verdict, note in rows}
+        for candidate in run.candidates:
+            candidate.mark = marks.get(candidate)
+
+    def clear_mark(self, id: str, papers: Sequence[str]) -> None:
+        """Undo the mark that stands under any of these ids."""
+        with self._database.transaction() as connection:
+            rows = [(id, paper) for paper in papers]
+            connection.executemany("DELETE FROM marks WHERE run = ? AND id = ?", rows)
+
+    def has_paper(self, id: str, paper: str) -> bool:
+        sql = "SELECT 1 FROM candidates WHERE run = ? AND id = ?"
+        return bool(self._database.value(sql, id, paper))
+
+    def delete(self, id: str) -> None:
+        with self.working_on(id), self._database.transaction() as connection:
+            connection.execute("DELETE FROM runs WHERE id = ?", (id,))
+            for table in ("steps", "candidates", "marks", "events"):
+                connection.execute(f"DELETE FROM {table} WHERE run = ?", (id,))
 
     def events(self, id: str, since: int = 0) -> list[tuple[int, str]]:
         sql = "SELECT number, message FROM events WHERE run = ? AND number > ? ORDER BY number"
