@@ -91,8 +91,10 @@ _COMPARISON = _pattern(
 _YEAR = r"(?:19|20)\d\d"
 _PUBLISHED = r"(?:(?:that |which )?(?:were |are )?(?:published|written|released) )"
 # A year followed by a noun belongs to the topic, as in "after the 2008 crisis".
-_YEAR_ENDS = r"(?: onwards?| and later| or later)?"
+_YEAR_ENDS = (
+    r"(?: onwards?| and later| or later)?"
     r"(?= ?[.,;:!?()]| (?:on|about|that|which|and|by|no|excluding)\b|$)"
+)
 _DATES = _pattern(
     rf"\b(?:{_PUBLISHED}?(?:(?:between|from) (?P<first>{_YEAR})"
     rf"(?: and | to | ?[-–] ?)(?P<last>{_YEAR})"
