@@ -18,11 +18,9 @@ _Parameters = ParamSpec("_Parameters")
 _Value = TypeVar("_Value")
 
 
-def several(value: _Value | Iterable[_Value]) -> tuple[_Value, ...]:
+def several(value: Location | Iterable[Location]) -> tuple[Any, ...]:
     """One string or path counts as a list of one, never as its letters."""
-    if isinstance(value, Iterable) and not isinstance(value, str):
-        return tuple(value)
-    return (value,)  # type: ignore[return-value]
+    return (value,) if isinstance(value, str | PathLike) else tuple(value)
 
 
 def check_top(top: int | None) -> None:

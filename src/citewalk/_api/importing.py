@@ -31,8 +31,7 @@ def import_papers(
     `sources` are the services that are asked for records that hold only an id. `progress` gets a
     stage's name, the items done and their total (or None).
     """
-    given: tuple[Location, ...] = several(files)
-    paths = [Path(file) for file in given]
+    paths = [Path(file) for file in several(files)]
     if not paths:
         raise UsageError("Name the files to import.")
     for path in paths:
@@ -41,7 +40,7 @@ def import_papers(
     services, report, tell = several(sources), ImportReport(), progress or (lambda *_: None)
     with Workspace(library_location(library), create=True) as workspace:
         assert workspace.library
-        records = (record for path in paths for record in read_papers(path))
+        records: Iterator[Record] = (record for path in paths for record in read_papers(path))
         if services:
             records = _with_ids_looked_up(records, workspace, services, report)
         import_records(workspace.library, records, report, tell)

@@ -52,7 +52,7 @@ async def find_papers_async(
 
     The run is stored. `progress` is told of each step, from a worker thread.
     """
-    seeds: tuple[Location, ...] = several(like)
+    seeds = several(like)
     if not (query.strip() or seeds):
         raise UsageError("The query is empty. Describe the papers that you need, or give --like.")
     check_top(top)

@@ -2,10 +2,12 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stderr
 from pathlib import Path
 
 from rich.console import Console
+from rich.file_proxy import FileProxy
+from rich.live import Live
 from rich.text import Text
 
 from citewalk.core.errors import UsageError
@@ -51,7 +53,12 @@ def emit(text: str, output: Path | None) -> None:
 def activity(first: str) -> Iterator[Callable[[str], None]]:
     """A spinner with the latest step. Outside a terminal it shows nothing."""
     with messages.status(Text(first)) as status:
-        yield lambda message: status.update(Text(clean(message)))
+
+        def show(message: str) -> None:
+            status.update(Text(clean(message), no_wrap=True))
+
+        with _downloads_shown_by(show):
+            yield show
 
 
 @contextmanager
@@ -65,13 +72,33 @@ def progress_bars() -> Iterator[Callable[[str, int, int | None], None]]:
         progress.MofNCompleteColumn(),
         progress.TimeRemainingColumn(),
     )
+    bars = progress.Progress(*columns, console=messages)
     stages: dict[str, progress.TaskID] = {}
-    shown = messages.is_terminal
-    with progress.Progress(*columns, console=messages, transient=True, disable=not shown) as bars:
+    with Live(bars, console=messages, transient=True, redirect_stdout=False) as live:
 
         def report(stage: str, done: int, total: int | None) -> None:
             if stage not in stages:
                 stages[stage] = bars.add_task(stage)
             bars.update(stages[stage], completed=done, total=total)
+            live.update(bars)
 
-        yield report
+        with _downloads_shown_by(lambda frame: live.update(Text(clean(frame), no_wrap=True))):
+            yield report
+
+
+def _downloads_shown_by(show: Callable[[str], None]) -> AbstractContextManager[object]:
+    """The model hub's client draws its own bar, which would fight a live display for the line."""
+
+    class Frames(FileProxy):
+        def write(self, text: str) -> int:
+            if not text.startswith("\r"):
+                return super().write(text) if text.strip() else len(text)
+            show(text)
+            return len(text)
+
+        def isatty(self) -> bool:
+            return True
+
+    return (
+        redirect_stderr(Frames(messages, messages.file)) if messages.is_terminal else nullcontext()
+    )

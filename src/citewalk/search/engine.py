@@ -3,14 +3,14 @@
 import asyncio
 import re
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
 from citewalk.core.dates import DateRange
 from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.request import Request, Selector
-from citewalk.core.text import content_words, count, words
+from citewalk.core.text import clean, content_words, count, words
 from citewalk.library.library import Library
 from citewalk.search.actions import Citing, Hit, Outcome, Search, Verbatim
 from citewalk.search.agents import open_agents
@@ -56,11 +56,15 @@ class Engine:
         library = self.workspace.library
         if options.verbatim or pasted_id(text.strip()):
             plain = " ".join(content_words(re.sub(r"\[[^\]]*\]", " ", text)))
-            request = replace(understand(plain, dates, must, must_not), text=text.strip())
-        else:
-            request = understand(
-                text, dates, must, must_not, library and library.keywords.is_author
+            request = replace(understand(plain, dates, must, must_not), text=clean(text))
+        elif library and library.store.titled(title := clean(text)):
+            # A pasted title's "without", years and names are no conditions.
+            request = replace(
+                understand("", dates, must, must_not), text=title, topic=title, keywords=title
             )
+        else:
+            is_author = library.keywords.is_author if library else None
+            request = understand(text, dates, must, must_not, is_author)
         if not (words(request.keywords) or request.authors or seeded):
             raise UsageError("The request names no topic. Describe the papers that you need.")
         if library and not library.store.last_change():
@@ -190,7 +194,7 @@ async def _search(
     executor.finish_by(seconds and start + _CRAWL_SHARE_OF_TIME * seconds)
     if run.candidates:
         await triage.rank(run)
-    phases = (
+    phases: tuple[tuple[float, Callable[[], Awaitable[None]]], ...] = (
         (_CRAWL_SHARE_OF_TIME, lambda: crawl(run, crawler, executor, triage, checkpoint)),
         (1.0, lambda: triage.judge_rest(run)),
     )
