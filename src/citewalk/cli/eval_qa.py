@@ -71,11 +71,12 @@ def eval_qa(
         raise UsageError(f"The {prompted[0]} system needs a language model. Add --model SPEC.")
     chosen, tally = read_questions(questions)[::every][:limit], Tally()
     figures: dict[str, Any] = {"questions": len(chosen), "model": model, "systems": {}}
+    outages: dict[str, str] = {}
 
     async def run_systems() -> None:
         async with (
             Models(base_url, max_tokens) as models,
-            open_retriever(retriever, workspace, source or (), progress) as retrieve,
+            open_retriever(retriever, workspace, source or (), progress, outages) as retrieve,
         ):
             agent = None
             if model:
@@ -95,6 +96,8 @@ def eval_qa(
     location = library_location(library, demo)
     with Workspace(location, cached=False) as workspace, progress_bars() as progress:
         asyncio.run(run_systems())
+    for name, cause in outages.items():
+        warn(f"{name} missed some questions, so the figures may be too low. {cause}")
     for warning in tally.warnings():
         warn(warning)
     if format == PlainFormat.JSON:

@@ -21,12 +21,18 @@ _E5 = "intfloat/e5-small-v2"
 
 @asynccontextmanager
 async def open_retriever(
-    name: str | None, workspace: Workspace, sources: Sequence[str], progress: Progress
+    name: str | None,
+    workspace: Workspace,
+    sources: Sequence[str],
+    progress: Progress,
+    outages: dict[str, str],
 ) -> AsyncIterator[Retrieve]:
-    """With no name, what `ask` uses. The library keeps e5's vectors, which are made if missing."""
+    """With no name, what `ask` uses. The library keeps e5's vectors, which are made if missing.
+
+    `outages` is told of each source that failed, and why.
+    """
     if name is None:
-        async with workspace.sources(sources) as opened:
-            yield Retrieval(opened, Scope())
+        yield partial(_search, workspace, sources, outages)
     elif sources or not workspace.library:
         raise UsageError(f"--retriever {name} searches a library alone. Name one with --library.")
     elif name == "bm25":
@@ -37,6 +43,16 @@ async def open_retriever(
         with closing(Library(workspace.library.folder, embedder)) as library:
             add_vectors(library, progress)
             yield partial(_find, library, "vectors")
+
+
+async def _search(
+    workspace: Workspace, sources: Sequence[str], outages: dict[str, str], text: str, limit: int
+) -> list[Paper]:
+    async with workspace.sources(sources) as opened:  # an opening allows only so many requests
+        retrieval = Retrieval(opened, Scope())
+        papers = await retrieval(text, limit)
+    outages |= {each.name: each.detail for each in retrieval.statuses if each.status != "ok"}
+    return papers
 
 
 async def _find(library: Library, retriever: Retriever, text: str, limit: int) -> list[Paper]:

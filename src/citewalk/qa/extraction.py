@@ -112,7 +112,7 @@ def _weight(question: str, sentence: _Sentence, span: Span) -> float:
     neighbours = sentence.text[max(span.start - 1, 0) : span.start] + sentence.text[span.end :][:1]
     splits_compound = "-" in neighbours or "/" in neighbours
     lacks_number = bool(_ASKS_NUMBER.search(question)) and not _NUMBER.search(text)
-    return span.probability**0.8 * math.exp(
+    return math.pow(span.probability, 0.8) * math.exp(
         0.1 * span.logit
         + 0.5 * sentence.relevance
         + sentence.paper_coverage

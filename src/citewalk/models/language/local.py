@@ -40,7 +40,7 @@ class LocalModel:
                 await self._batches
 
     async def complete(self, prompt: Prompt) -> Completion:
-        reply = asyncio.get_running_loop().create_future()
+        reply: asyncio.Future[Completion] = asyncio.get_running_loop().create_future()
         self._waiting.append((prompt, reply))
         if self._batches is None or self._batches.done():
             self._batches = asyncio.create_task(self._run_batches())

@@ -48,7 +48,7 @@ def read_session(kind: Kind, reply: str, *, cut: bool = False) -> Session:
     start = reply.rfind("</think>") + 1
     end = thinking if (thinking := reply.find("<think>", start)) >= 0 else len(reply)
     markers = list(_MARKER.finditer(reply, start, end))
-    arguments = []
+    arguments: list[Argument] = []
     for marker, following in zip(markers, [*markers[1:], None], strict=False):
         if marker[1].lower() == "stop":
             return Session(tuple(arguments), marker.end())

@@ -31,7 +31,7 @@ class PasaCrawler:
 
     async def _next(self, run: Run, member: Sampling) -> list[Action]:
         # An update sets aside what earlier legs did, and searches afresh.
-        done = {step.action for step in run.steps if step.leg >= run.header.new_since_leg}
+        done = {step.action for step in run.steps if step.leg >= (run.header.updated_in_leg or 0)}
         seen: set[Candidate] = set()
         added: list[Candidate] = []
         for layer in range(run.options.depth + 1):

@@ -48,5 +48,5 @@ class Tally:
         ]
 
     def totals(self, usage: Usage) -> dict[str, int]:
-        noted = {event: times for event, times in self.counts.items() if times}
+        noted = {str(event): times for event, times in self.counts.items() if times}
         return {**asdict(usage), "unparsed_replies": 0, **noted}
