@@ -1,9 +1,7 @@
 """XML read without trusting it, and the plain text inside marked-up titles and abstracts."""
 
 import html
-import lzma
 import re
-import zlib
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -11,6 +9,7 @@ from typing import Any
 from lxml import etree
 from xopen import xopen
 
+from citewalk.formats.files import DAMAGE
 from citewalk.formats.records import Problem
 
 Element = etree._Element
@@ -58,7 +57,7 @@ def stream_elements(path: Path, tags: Sequence[str]) -> Iterator[Element | Probl
                 f"{path}:{error.lineno}",
                 f"the XML is cut short or damaged ({error.msg}). Export or download it again.",
             )
-        except (EOFError, OSError, lzma.LZMAError, zlib.error) as error:
+        except DAMAGE as error:
             yield Problem(str(path), f"the file is cut short or damaged ({error}).")
 
 

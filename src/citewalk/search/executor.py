@@ -1,26 +1,16 @@
 """Carries out any Crawler's actions against the sources."""
 
 import asyncio
-from collections import Counter
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from citewalk.core.errors import UsageError
-from citewalk.core.identity import ids_conflict, merge, unrelated_titles
 from citewalk.core.paper import SECTION_SEPARATOR, Paper, Reference
 from citewalk.core.source import Query, Scope, Source, SourceStatus
 from citewalk.search.actions import Action, Citing, Expand, Hit, Lookup, Outcome, Search, Verbatim
 from citewalk.search.asking import Asker, is_live
-
-if TYPE_CHECKING:
-    from citewalk.sources.live import LiveSource
-
-_ABSTRACTS_FILLED_PER_ROUND = 100
-
-_Found = tuple[str, Paper] | None
-"""A paper, with the name of the source that had it."""
+from citewalk.search.resolving import Found, Resolver
 
 
 class Executor:
@@ -34,7 +24,7 @@ class Executor:
         self._paper_of = paper_of
         self._asker = Asker(sources)
         self._bibliographies: dict[str, tuple[str, tuple[Reference, ...]]] = {}
-        self._sought_abstracts: set[str] = set()
+        self._resolver = Resolver(sources, self._asker)
 
     def finish_by(self, deadline: float | None) -> None:
         """Cut slow services short, so that a round still ends before this event-loop time."""
@@ -51,7 +41,7 @@ class Executor:
         )
         self._asker.require_an_answer()
         outcomes = {action: outcome for batch in batches for action, outcome in batch.items()}
-        return await self._with_abstracts([outcomes[action] for action in actions])
+        return await self._resolver.with_abstracts([outcomes[action] for action in actions])
 
     async def bibliographies(self, papers: Sequence[Paper]) -> list[tuple[Reference, ...]]:
         """What each paper cites, for a Crawler to choose sections from; empty if unknown."""
@@ -59,7 +49,7 @@ class Executor:
 
     async def resolve(self, references: Sequence[Reference]) -> list[Paper | None]:
         """The papers that these ids or titles name, whatever their dates."""
-        found, _ = await self._resolve(references)
+        found, _ = await self._resolver.resolve(references)
         self._asker.require_an_answer()
         return [answer[1] if answer else None for answer in found]
 
@@ -103,7 +93,7 @@ class Executor:
         return {action: Outcome(hits, failed, found.report(source.name, action.limit))}
 
     async def _lookup(self, actions: list[Lookup]) -> dict[Action, Outcome]:
-        found, failed = await self._resolve([Reference(a.id, a.title) for a in actions])
+        found, failed = await self._resolver.resolve([Reference(a.id, a.title) for a in actions])
         return {
             action: Outcome((Hit(answer[1], answer[0], 1),))
             if answer and self.scope.admits(answer[1])
@@ -118,17 +108,21 @@ class Executor:
             [entry for entry in bibliography if _cited_in(entry, action.sections)]
             for action, bibliography in zip(actions, bibliographies, strict=True)
         ]
-        at_hand = {
-            _bare(entry): (self._bibliographies[paper.id][0], known)
-            for paper, entries in zip(papers, chosen, strict=True)
-            if self._live and paper.id in self._bibliographies
-            for entry in entries
-            if (known := self._known(entry.id))
-        }
+        citers: dict[Reference, list[Paper]] = {}
+        at_hand: dict[Reference, Found] = {}
+        for paper, entries in zip(papers, chosen, strict=True):
+            for entry in map(_bare, entries):
+                if (
+                    self._live
+                    and paper.id in self._bibliographies
+                    and (known := self._known(entry.id))
+                ):
+                    at_hand[entry] = self._bibliographies[paper.id][0], known
+                else:
+                    citers.setdefault(entry, []).append(paper)
         # The services look up only so many, so what several papers cite goes first.
-        cited = Counter(_bare(entry) for entries in chosen for entry in entries)
-        wanted = [entry for entry, _ in cited.most_common() if entry not in at_hand]
-        found, failed = await self._resolve(wanted, cited_by=papers)
+        wanted = sorted(citers, key=lambda entry: -len(citers[entry]))
+        found, failed = await self._resolver.resolve(wanted, citers)
         resolved = dict(zip(wanted, found, strict=True)) | at_hand
         bridges = self._bridges
 
@@ -169,57 +163,6 @@ class Executor:
         )
         self._bibliographies |= {p.id: read for p, read in zip(unread, found, strict=True) if read}
         return [self._bibliographies.get(p.id, ("", p.references))[1] for p in papers], failed
-
-    async def _resolve(
-        self, references: Sequence[Reference], cited_by: Sequence[Paper] = ()
-    ) -> tuple[list[_Found], bool]:
-        """Titles are slow and dear to look up live, so every service first gets to try the ids."""
-
-        async def by_id(source: Source, rest: list[Reference]) -> list[Paper | None]:
-            if is_live(source):
-                return await source.resolve(rest, by_title=False)
-            return await source.resolve(rest)
-
-        async def by_title(source: "LiveSource", rest: list[Reference]) -> list[Paper | None]:
-            papers = await source.resolve([Reference(title=entry.title) for entry in rest])
-            return [
-                None if paper is None or ids_conflict([entry.id], paper.ids) else paper
-                for entry, paper in zip(rest, papers, strict=True)
-            ]
-
-        found, failed = await self._asker.in_turn(self.sources, references, by_id)
-        left = [entry for entry, answer in zip(references, found, strict=True) if not answer]
-        # What only medical papers cite is not sought on arXiv, nor the other way round.
-        fields = {s.field for s in self._live if any(paper.id_in(s.field) for paper in cited_by)}
-        fitting = [s for s in self._live if s.field in (*fields, "") or not fields - {""}]
-        titled, also_failed = await self._asker.in_turn(fitting, left, by_title)
-        later = iter(titled)
-        return [answer or next(later) for answer in found], failed or also_failed
-
-    async def _with_abstracts(self, outcomes: list[Outcome]) -> list[Outcome]:
-        """Ask the other services for the abstracts that the best hits came without."""
-        hits = sorted((hit for outcome in outcomes for hit in outcome.hits), key=lambda h: h.rank)
-        self._sought_abstracts |= {id for hit in hits if hit.paper.abstract for id in hit.paper.ids}
-        lacking = {h.paper.id: h for h in hits if self._sought_abstracts.isdisjoint(h.paper.ids)}
-        chosen = [*lacking.values()][:_ABSTRACTS_FILLED_PER_ROUND]
-        self._sought_abstracts |= {id for hit in chosen for id in hit.paper.ids}
-
-        async def records_in(source: "LiveSource") -> list[tuple[Paper, Paper | None]]:
-            papers = [hit.paper for hit in chosen if hit.source != source.name]
-            records, _ = await self._asker.ask(source, lambda asked: asked.records_of(papers))
-            return [*zip(papers, records or (), strict=False)]
-
-        filled: dict[str, Paper] = {}
-        for pairs in await asyncio.gather(*map(records_in, self._live if chosen else ())):
-            for paper, record in pairs:
-                if record and record.abstract and not unrelated_titles(paper, record):
-                    filled.setdefault(paper.id, record)
-
-        def fill(hit: Hit) -> Hit:
-            record = filled.get(hit.paper.id)
-            return replace(hit, paper=merge(hit.paper, record)) if record else hit
-
-        return [replace(outcome, hits=tuple(map(fill, outcome.hits))) for outcome in outcomes]
 
     def _known(self, id: str) -> Paper | None:
         with suppress(KeyError):

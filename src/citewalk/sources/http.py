@@ -1,7 +1,10 @@
 """The one policy under which every service is asked: cache, pace, limits, retries and giving up."""
 
 import asyncio
+import functools
 import json
+import os
+import ssl
 import zlib
 from collections import Counter
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
@@ -62,12 +65,9 @@ async def open_web(cache: Cache, fresh: bool) -> AsyncIterator[Web]:
         "Accept-Encoding": "gzip",
     }
     try:
-        # The client reads the proxy variables and the system's certificates by itself.
-        client = await asyncio.to_thread(
-            httpx2.AsyncClient,
-            headers=headers,
-            timeout=httpx2.Timeout(None, connect=CONNECT_SECONDS),
-        )
+        tls = await asyncio.to_thread(_tls, *map(os.environ.get, ("SSL_CERT_FILE", "SSL_CERT_DIR")))
+        timeout = httpx2.Timeout(None, connect=CONNECT_SECONDS)
+        client = httpx2.AsyncClient(headers=headers, verify=tls, timeout=timeout)
     except OSError as error:
         raise CitewalkError(
             f"Can't read the certificates ({error}). Mend or unset SSL_CERT_FILE."
@@ -83,6 +83,12 @@ async def open_web(cache: Cache, fresh: bool) -> AsyncIterator[Web]:
             yield Web(client, ledger, cache, fresh)
         finally:
             ledger.close()
+
+
+@functools.cache
+def _tls(*_variables: str | None) -> ssl.SSLContext:
+    """The system's certificates, or those that the variables name. They are slow to load."""
+    return httpx2.create_ssl_context()
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,0 +1,55 @@
+import asyncio
+from contextlib import closing
+
+import pytest
+from sources import corpus
+from sources.standin import Catalogue, StandIn
+
+from citewalk.core.cache import Cache
+from citewalk.core.settings import Settings, load
+from citewalk.library.importing import ImportReport, import_records
+from citewalk.library.library import Library
+from citewalk.models.encoders import Embedder
+from citewalk.sources import open_sources, pace
+
+SECOND = 0.01
+
+
+@pytest.fixture(scope="session")
+def catalogue(tmp_path_factory, session_environment):
+    settings = load(Settings)
+    embedder = Embedder(settings.embedding_model, settings)
+    with closing(Library(tmp_path_factory.mktemp("served"), embedder, create=True)) as library:
+        import_records(library, corpus.PAPERS, ImportReport(), lambda *_: None)
+        yield Catalogue(library)
+
+
+@pytest.fixture
+def standin(catalogue, monkeypatch):
+    """All the services, a hundred times as fast. Its limits leave room for a busy machine."""
+    monkeypatch.setattr(pace, "SECOND", SECOND)
+    with StandIn(catalogue, second=SECOND / 10) as server:
+        for name, value in {**server.environment, "NO_PROXY": "127.0.0.1"}.items():
+            monkeypatch.setenv(name, value)
+        yield server
+
+
+@pytest.fixture
+def keys(standin, monkeypatch):
+    for name in ("OPENALEX", "NCBI", "SEMANTIC_SCHOLAR", "SERPER"):
+        monkeypatch.setenv(f"{name}_API_KEY", standin.key)
+
+
+@pytest.fixture
+def ask(home):
+    """`ask(name, call)` opens one source as a search does, and awaits `call(source)`."""
+
+    def ask(name, call, fresh=False):
+        async def run():
+            async with open_sources([name], cache, fresh=fresh) as [source]:
+                return await call(source)
+
+        with closing(Cache(home)) as cache:
+            return asyncio.run(run())
+
+    return ask
