@@ -229,11 +229,11 @@ def test_a_base_url_without_a_scheme_is_wrong_usage(server):
         complete(server.url.removeprefix("http://"), prompt())
 
 
-@pytest.mark.parametrize("kind", ["continues", "ignores", "refuses"])
+@pytest.mark.parametrize("kind", ["continues", "ignores", "refuses", "crashes"])
 def test_whether_a_server_continues_a_turn_is_found_out(server, kind):
     server.continues_turns = kind == "continues"
-    if kind == "refuses":
-        unknown = refusal("Unknown parameter", "continue_final_message")
+    if status := {"refuses": 400, "crashes": 500}.get(kind):
+        unknown = refusal("Unknown parameter", "continue_final_message", status)
         server.gate = lambda body: "continue_final_message" in body and unknown
 
     async def probe():

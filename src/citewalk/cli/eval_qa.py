@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 
 from citewalk.cli import options
-from citewalk.cli.figures import Every, Limit, emit_json, figure_lines
+from citewalk.cli.figures import Every, Limit, figure_lines, report
 from citewalk.cli.options import PlainFormat
-from citewalk.cli.terminal import emit, progress_bars, warn
+from citewalk.cli.terminal import progress_bars, warn
 from citewalk.core.errors import UsageError
 
 
@@ -98,12 +98,7 @@ def eval_qa(
         asyncio.run(run_systems())
     for name, cause in outages.items():
         warn(f"{name} missed some questions, so the figures may be too low. {cause}")
-    for warning in tally.warnings():
-        warn(warning)
-    if format == PlainFormat.JSON:
-        emit_json(figures)
-    else:
-        emit(_table(figures), None)
+    report(figures, _table(figures), tally.warnings(), format)
 
 
 def _table(figures: dict[str, Any]) -> str:

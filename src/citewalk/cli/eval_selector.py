@@ -6,9 +6,9 @@ from typing import Annotated, Any
 import typer
 
 from citewalk.cli import options
-from citewalk.cli.figures import Every, Limit, emit_json, figure_lines
+from citewalk.cli.figures import Every, Limit, figure_lines, report
 from citewalk.cli.options import PlainFormat
-from citewalk.cli.terminal import emit, progress_bars, warn
+from citewalk.cli.terminal import progress_bars
 from citewalk.core.errors import UsageError
 
 
@@ -64,12 +64,7 @@ def eval_selector(
     with Workspace(library_location(library, demo)) as workspace, progress_bars() as progress:
         chosen = read_pairs(pairs, workspace.library, every, limit)
         figures = asyncio.run(measure())
-    for warning in tally.warnings():
-        warn(warning)
-    if format == PlainFormat.JSON:
-        emit_json(figures)
-    else:
-        emit(_table(figures), None)
+    report(figures, _table(figures), tally.warnings(), format)
 
 
 def _table(figures: dict[str, Any]) -> str:

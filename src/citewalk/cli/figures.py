@@ -7,14 +7,20 @@ from typing import Annotated, Any
 
 import typer
 
-from citewalk.cli.terminal import emit
+from citewalk.cli.options import PlainFormat
+from citewalk.cli.terminal import emit, warn
 
 Every = Annotated[int, typer.Option(help="Take every Nth entry of the file.", min=1, metavar="N")]
 Limit = Annotated[int | None, typer.Option(help="Stop after N entries.", min=1, metavar="N")]
 
 
-def emit_json(figures: Mapping[str, Any]) -> None:
-    emit(json.dumps(figures, indent=2, ensure_ascii=False, default=asdict) + "\n", None)
+def report(
+    figures: Mapping[str, Any], table: str, warnings: list[str], format: PlainFormat
+) -> None:
+    for warning in warnings:
+        warn(warning)
+    as_json = json.dumps(figures, indent=2, ensure_ascii=False, default=asdict) + "\n"
+    emit(as_json if format == PlainFormat.JSON else table, None)
 
 
 def figure_lines(figures: Mapping[str, Any]) -> list[str]:

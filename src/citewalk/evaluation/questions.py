@@ -8,12 +8,13 @@ from typing import Any
 
 from citewalk.core.errors import CitewalkError
 from citewalk.core.ids import canonical_id
-from citewalk.core.text import clean
+from citewalk.core.text import clean, title_key
 from citewalk.formats.jsonl import read_objects, text_of, texts_of
 from citewalk.formats.records import Problem
 from citewalk.qa.asking import checked_question
 
 _MAX_JSON_BYTES = 512 * 2**20
+_NOT_FACTOID = ("yesno", "list", "summary")
 _Row = tuple[str, dict[str, Any]]
 
 
@@ -51,7 +52,7 @@ def _rows(path: Path) -> Iterator[_Row]:
             if not isinstance(row, dict):
                 raise CitewalkError(f"{path}, question {number}: expected a JSON object.")
             row = {key.strip().lower(): value for key, value in row.items()}
-            if "body" not in row or str(row.get("type", "factoid")).lower() == "factoid":
+            if "body" not in row or title_key(str(row.get("type"))) not in _NOT_FACTOID:
                 yield f"{path}, question {number}", row
     else:
         for line in read_objects(path):
@@ -66,6 +67,12 @@ def _whole_document(path: Path) -> list[Any] | None:
         raise CitewalkError(f"{path} is over 512 MB, too large for a file of questions. Split it.")
     try:
         document = json.loads(path.read_bytes())
+    except json.JSONDecodeError as error:
+        if path.suffix.lower() == ".json" and error.msg != "Extra data":
+            raise CitewalkError(
+                f"{path}:{error.lineno}: not JSON ({error.msg}). Mend it."
+            ) from None
+        return None
     except (ValueError, RecursionError):
         return None
     questions = document.get("questions") if isinstance(document, dict) else document

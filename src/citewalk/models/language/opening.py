@@ -8,17 +8,19 @@ from typing import Any, Self
 from citewalk.core.cache import Cache
 from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.language_model import (
+    BudgetError,
     LanguageModel,
     Message,
     ModelError,
     Prompt,
-    PromptRefusedError,
 )
 from citewalk.core.settings import home, load
 from citewalk.core.source import SourceStatus
 from citewalk.core.text import clean, shorten
 from citewalk.models.language.metering import Backend, Budget, MeteredModel
 from citewalk.models.language.settings import LanguageModelSettings
+
+_PROBE_TOKENS = 16  # some servers refuse a smaller cap
 
 
 class Models:
@@ -90,11 +92,13 @@ async def continues_turns(model: LanguageModel) -> bool:
     length: an open turn of one word adds one token, and a closed one adds its markers too.
     """
     question = Message("user", "Count to three.")
+    plain = await model.complete(Prompt((question,), _PROBE_TOKENS))
     try:
         opened = await model.complete(Prompt((question, Message("assistant", "One")), 1))
-    except PromptRefusedError:
+    except BudgetError:
+        raise
+    except ModelError:
         return False
-    plain = await model.complete(Prompt((question,), 1))
     return 0 < opened.prompt_tokens - plain.prompt_tokens <= 2
 
 
@@ -104,11 +108,10 @@ async def check_model(spec: str, base_url: str | None = None) -> SourceStatus:
     try:
         async with Models(base_url, cached=False) as models:
             model = await models.open(spec)
-            reply = await model.complete(Prompt((question,), 4, labels=("True", "False")))
-            try:
-                continues = await continues_turns(model)
-            except ModelError:
-                continues = False
+            reply = await model.complete(
+                Prompt((question,), _PROBE_TOKENS, labels=("True", "False"))
+            )
+            continues = await continues_turns(model)
     except CitewalkError as error:
         return SourceStatus(clean(spec), "failed", str(error))
     abilities = (
