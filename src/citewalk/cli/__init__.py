@@ -6,7 +6,18 @@ import sys
 
 import typer
 
-from citewalk.cli import ask, doctor, eval_qa, eval_search, eval_selector, importing, runs, search
+from citewalk.cli import (
+    ask,
+    doctor,
+    eval_qa,
+    eval_search,
+    eval_selector,
+    importing,
+    mcp,
+    runs,
+    search,
+    serve,
+)
 from citewalk.cli.terminal import say
 from citewalk.core.errors import CitewalkError, UsageError
 
@@ -27,6 +38,8 @@ app.command()(search.search)
 app.command()(ask.ask)
 app.command("import")(importing.import_files)
 app.add_typer(runs.app, name="runs")
+app.command()(serve.serve)
+app.command()(mcp.mcp)
 app.command()(doctor.doctor)
 app.add_typer(evaluations, name="eval")
 

@@ -1,0 +1,121 @@
+"""What the tools return: little enough to leave room in an assistant's context."""
+
+from typing import Self
+
+from mcp.types import CallToolResult, TextContent
+from pydantic import BaseModel, Field
+
+from citewalk.core.paper import Paper
+from citewalk.core.text import shorten
+from citewalk.search.exporting import short_trail
+from citewalk.search.result import RankedPaper
+
+_AUTHORS_IN_LIST = 3
+_AUTHORS_IN_RECORD = 30
+_REASON_CHARACTERS = 400
+_ABSTRACT_CHARACTERS = 6_000
+
+
+class Reply(BaseModel):
+    warnings: list[str] = Field([], description="Such as a source that was down.")
+
+    def as_result(self) -> CallToolResult:
+        """Empty fields are left out."""
+        return CallToolResult(
+            content=[TextContent(type="text", text=self.model_dump_json(exclude_defaults=True))],
+            structured_content=self.model_dump(mode="json", exclude_defaults=True),
+        )
+
+
+class Listed(BaseModel):
+    id: str = Field("", description="Pass it to the other tools.")
+    title: str = ""
+    authors: str = ""
+    year: int | None = None
+    link: str = ""
+    retracted: bool = False
+
+    @classmethod
+    def of(cls, paper: Paper, **more: object) -> Self:
+        fields = {
+            "id": paper.id,
+            "title": shorten(paper.label, 300),
+            "authors": _names(paper, _AUTHORS_IN_LIST),
+            "year": paper.year,
+            "link": paper.link,
+            "retracted": paper.retracted,
+        }
+        return cls.model_validate(fields | more)
+
+
+class Hit(Listed):
+    score: float
+    judgement: str = Field(description="yes, no or unjudged.")
+    reason: str
+    found_by: str
+
+    @classmethod
+    def ranked(cls, ranked: RankedPaper) -> Self:
+        return cls.of(
+            ranked.paper,
+            score=round(ranked.score, 2),
+            judgement=ranked.judgement,
+            reason=shorten(ranked.reason, _REASON_CHARACTERS),
+            found_by=short_trail(ranked),
+        )
+
+
+class Found(Reply):
+    run: str = Field(description="The stored run, for `citewalk runs` and the web page.")
+    summary: str
+    papers: list[Hit]
+
+
+class Quote(BaseModel):
+    id: str
+    title: str
+    quote: str
+    link: str
+
+
+class Answered(Reply):
+    answer: str | None = Field(description="Null if no paper gives one.")
+    evidence: list[Quote]
+    answered_by: str
+
+
+class Record(Listed, Reply):
+    ids: list[str]
+    published: str = ""
+    venue: str = ""
+    abstract: str = ""
+
+    @classmethod
+    def whole(cls, paper: Paper, warnings: list[str]) -> Self:
+        return cls.of(
+            paper,
+            ids=paper.ids,
+            authors=_names(paper, _AUTHORS_IN_RECORD),
+            published=paper.published,
+            venue=paper.venue,
+            abstract=shorten(paper.abstract, _ABSTRACT_CHARACTERS),
+            warnings=warnings,
+        )
+
+
+class Cited(Listed):
+    sections: list[str] = Field([], description="Where the paper cites it.")
+
+
+class References(Reply):
+    total: int
+    papers: list[Cited] = Field(description="One with no link is not held by any source.")
+
+
+class Citing(Reply):
+    papers: list[Listed]
+    more: bool = Field(description="Whether a higher limit would give more.")
+
+
+def _names(paper: Paper, most: int) -> str:
+    return "; ".join(paper.authors[:most]) + (" et al." if paper.authors[most:] else "")

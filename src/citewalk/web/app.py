@@ -1,0 +1,121 @@
+"""The application: its routes, the page's files, and how failures become replies."""
+
+import mimetypes
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import FileResponse, JSONResponse
+from fastapi.staticfiles import StaticFiles
+from starlette.requests import ClientDisconnect
+
+from citewalk.core.dates import DateRange
+from citewalk.core.errors import CitewalkError, SourceError, UsageError
+from citewalk.core.language_model import ModelError
+from citewalk.core.text import clean, shorten
+from citewalk.qa.asking import answer_question
+from citewalk.search.options import DEMO
+from citewalk.web import limits, retrieval, runs, schemas, uploads
+from citewalk.web.guard import Guard
+from citewalk.web.jobs import BUG
+from citewalk.web.service import Served, Service
+
+_STATIC = Path(__file__).with_name("static")
+_ASKING_OPTIONS = ("model", "base_url", "templates", "max_tokens")
+_STATUSES = {UsageError: 400, SourceError: 502, ModelError: 502, CitewalkError: 409}
+_REFUSALS = {
+    400: "The request makes no sense.",
+    401: "The token is missing or wrong.",
+    403: "The Host or the Origin is foreign.",
+    404: "There is no such run.",
+    409: "This can't be done as things stand.",
+    413: "The body is too large.",
+    422: "The request does not fit the schema.",
+    429: "Too much is under way.",
+    502: "The sources or the language model did not answer.",
+}
+
+router = APIRouter(prefix="/api")
+
+
+@router.get("/server", tags=["server"])
+def describe_server(service: Served) -> schemas.ServerInfo:
+    """What this server searches, and with which models."""
+    options, library = service.options, service.workspace.library
+    embedding = service.embedding and not service.embedding.done()
+    return schemas.ServerInfo(
+        version=version("citewalk"),
+        library=library
+        and schemas.LibraryInfo(
+            name=service.library_name,
+            demo=options.library == DEMO,
+            papers=library.store.count(),
+            making_vectors=library.missing_vectors() if embedding else 0,
+        ),
+        sources=list(service.sources),
+        models=list(dict.fromkeys(service.models)),
+        upload_bytes=limits.UPLOAD_BYTES,
+    )
+
+
+@router.post("/answers", tags=["questions"])
+async def answer(service: Served, asked: schemas.Question) -> schemas.Answer:
+    """Answer a factual question, with the sentences that give the answer."""
+    options, model = service.options, dict[str, Any]()
+    if options.model:
+        model = {name: getattr(options, name) or None for name in _ASKING_OPTIONS}
+    with service.questions.held():
+        found = await answer_question(
+            asked.question,
+            service.workspace,
+            sources=service.sources_for(asked.sources),
+            dates=DateRange.parse(asked.before, asked.after),
+            **model,
+        )
+    return schemas.Answer(**found.to_dict())
+
+
+def create_app(service: Service, token: str = "") -> FastAPI:
+    app = FastAPI(
+        title="citewalk",
+        version=version("citewalk"),
+        summary="Literature search that follows citations and says why each paper is there.",
+        # FastAPI's own documentation pages load their scripts from a CDN.
+        docs_url=None,
+        redoc_url=None,
+        redirect_slashes=False,
+        generate_unique_id_function=lambda route: route.name,
+        responses={
+            status: {"model": schemas.Refusal, "description": meaning}
+            for status, meaning in _REFUSALS.items()
+        },
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
+    )
+    app.state.service = service
+    for routes in (runs.router, router, uploads.router, retrieval.router):
+        app.include_router(routes)
+    mimetypes.add_type("text/javascript", ".js")  # Windows's registry may say otherwise
+    app.mount("/static", StaticFiles(directory=_STATIC))
+    app.add_route("/", lambda _: FileResponse(_STATIC / "index.html"), include_in_schema=False)
+    for kind in (CitewalkError, RequestValidationError, ClientDisconnect, Exception):
+        app.add_exception_handler(kind, _refusal)
+    app.add_middleware(Guard, token=token)
+    return app
+
+
+async def _refusal(_: Request, error: Exception) -> Response:
+    status, detail = 500, BUG
+    if isinstance(error, CitewalkError):
+        status = next(status for kind, status in _STATUSES.items() if isinstance(error, kind))
+        detail = str(error)
+    elif isinstance(error, RequestValidationError):
+        problem = error.errors()[0]
+        place = ".".join(map(str, problem["loc"][1:] or problem["loc"]))
+        status, detail = 422, f"{shorten(place, 80)}: {problem['msg']}."
+        if problem["type"] == "json_invalid" or isinstance(problem.get("input"), bytes):
+            detail = "The body must be JSON, sent with Content-Type: application/json."
+    elif isinstance(error, ClientDisconnect):
+        status, detail = 400, "The upload was cut short."
+    return JSONResponse({"detail": clean(detail)}, status)

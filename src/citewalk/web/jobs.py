@@ -1,0 +1,95 @@
+"""Runs that go on in the background, whoever is watching. The store holds all their state."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import suppress
+
+from citewalk.core.errors import CitewalkError
+from citewalk.search.engine import Engine
+from citewalk.search.run import Header, Run, State
+from citewalk.search.run_store import RunStore
+from citewalk.search.seeds import Known
+from citewalk.search.workspace import Workspace
+from citewalk.web.limits import Slots
+
+BUG = "citewalk ran into a fault of its own. The server's terminal has the details."
+_POLL_SECONDS = 1  # another process's run sends no signal
+
+_log = logging.getLogger(__name__)
+
+
+class Jobs:
+    def __init__(self, workspace: Workspace, store: RunStore, slots: Slots) -> None:
+        self.engine = Engine(workspace, store)
+        self._store = store
+        self._slots = slots
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self._next_step: dict[str, asyncio.Event] = {}
+        self._closing = False
+
+    def state_of(self, header: Header) -> State:
+        """A run that is still winding down here can't be resumed yet."""
+        return "running" if header.id in self._tasks else header.state
+
+    async def start(self, id: str, prepare: Callable[[], Run], like: Sequence[Known] = ()) -> None:
+        """Returns once the first step is stored, and raises if the run fails before that."""
+        if id in self._tasks:
+            raise CitewalkError(f"Run {id} is still going. Wait for it, or stop it.")
+        self._slots.take()
+        began = self._next_step[id] = asyncio.Event()
+        task = self._tasks[id] = asyncio.create_task(self._carry_out(prepare, like))
+        task.add_done_callback(lambda _: self._forget(id))
+        await began.wait()
+        if task.done() and not task.cancelled():
+            task.result()
+
+    async def stop(self, id: str) -> None:
+        if task := self._tasks.get(id):
+            if not task.cancelling():  # a second cancellation would cut its last save short
+                task.cancel()
+            await asyncio.wait([task])
+
+    async def close(self) -> None:
+        self._closing = True
+        await asyncio.gather(*map(self.stop, list(self._tasks)))
+
+    async def steps(self, id: str, since: int) -> AsyncIterator[tuple[int, str]]:
+        """The run's numbered messages after `since`, until it ends."""
+        while True:
+            signal, ours = self._next_step.get(id) or asyncio.Event(), id in self._tasks
+            going = ours or (await asyncio.to_thread(self._store.header, id)).state == "running"
+            for number, message in await asyncio.to_thread(self._store.events, id, since):
+                since = number
+                yield number, message
+            if not going or (self._closing and not ours):
+                return
+            with suppress(TimeoutError):
+                await asyncio.wait_for(signal.wait(), _POLL_SECONDS)
+
+    async def _carry_out(self, prepare: Callable[[], Run], like: Sequence[Known]) -> None:
+        loop, run, began = asyncio.get_running_loop(), await asyncio.to_thread(prepare), False
+
+        def watch(run: Run, _: str) -> None:
+            nonlocal began
+            began = True
+            loop.call_soon_threadsafe(self._signal, run.header.id)
+
+        try:
+            await self.engine.carry_out(run, like=like, watch=watch)
+        except Exception as error:
+            if not began:
+                raise
+            if not (foreseen := isinstance(error, CitewalkError)):
+                _log.exception("Run %s failed", run.header.id)
+            await asyncio.to_thread(self._store.save, run, str(error) if foreseen else BUG)
+
+    def _signal(self, id: str) -> None:
+        if id in self._next_step:
+            self._next_step[id].set()
+            self._next_step[id] = asyncio.Event()
+
+    def _forget(self, id: str) -> None:
+        del self._tasks[id]
+        self._next_step.pop(id).set()
+        self._slots.release()

@@ -1,0 +1,89 @@
+"""Search-R1's retrieval server, so that its trainers can use a library as it is."""
+
+import asyncio
+import os
+
+from fastapi import APIRouter, Response
+from fastapi.responses import JSONResponse
+from pydantic import BaseModel, Field
+
+from citewalk.core.errors import CitewalkError, UsageError
+from citewalk.core.paper import Paper
+from citewalk.core.text import clean
+from citewalk.web import limits
+from citewalk.web.service import Served
+
+_DEFAULT_TOPK = 3
+_QUERY_CHARACTERS = 4_000
+
+router = APIRouter(tags=["Search-R1"])
+
+
+class Queries(BaseModel):
+    queries: list[str] = Field(max_length=limits.QUERIES)
+    topk: int | None = Field(None, ge=0, le=limits.TOPK, strict=True, description="0 or null: 3.")
+    return_scores: bool = Field(False, strict=True)
+
+
+class Document(BaseModel):
+    id: str
+    title: str
+    text: str
+    contents: str = Field(description="The title in double quotes, a newline, and the abstract.")
+
+
+class ScoredDocument(BaseModel):
+    document: Document
+    score: float = Field(description="One over the rank.")
+
+
+class Retrieved(BaseModel):
+    result: list[list[ScoredDocument | Document]]
+    retriver_type: str = Field(description="Spelled as PaperSearchQA's client reads it.")
+    index_filename: str
+    corpus_filename: str
+
+
+@router.post("/retrieve", response_model=Retrieved)
+async def retrieve(service: Served, batch: Queries) -> Response:
+    """The library's best papers for each query, in order."""
+    if not service.retriever:
+        raise CitewalkError("Retrieval needs a library. Serve one with --library DIR.")
+    kind, find = service.retriever
+    topk = batch.topk or _DEFAULT_TOPK
+    if topk * len(batch.queries) > limits.DOCUMENTS:
+        raise UsageError(f"That is over {limits.DOCUMENTS:,} documents. Send fewer queries.")
+    # A policy in training writes anything, and one wild query must not fail its whole batch.
+    texts = [clean(query[:_QUERY_CHARACTERS]) for query in batch.queries]
+    waiting, found = iter(dict.fromkeys(texts)), dict[str, list[Paper]]()
+
+    async def work() -> None:
+        for text in waiting:
+            found[text] = await find(text, topk) if text else []
+
+    def reply() -> Response:
+        name = service.library_name
+        result = [_hits(found[text], batch.return_scores) for text in texts]
+        return JSONResponse(
+            {
+                "result": result,
+                "retriver_type": kind,
+                "index_filename": name,
+                "corpus_filename": name,
+            }
+        )
+
+    with service.retrievals.held():
+        await asyncio.gather(*(work() for _ in range(min(os.cpu_count() or 1, 8))))
+        return await asyncio.to_thread(reply)
+
+
+def _hits(papers: list[Paper], scored: bool) -> list[object]:
+    documents = (
+        {"id": p.id, "title": p.title, "text": p.abstract, "contents": f'"{p.title}"\n{p.abstract}'}
+        for p in papers
+    )
+    return [
+        {"document": document, "score": 1 / rank} if scored else document
+        for rank, document in enumerate(documents, 1)
+    ]
