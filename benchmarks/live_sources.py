@@ -56,7 +56,9 @@ def search(catalogue, query, *, fault=None, repeat=False, **options):
         if repeat:
             run()
             row["requests on repeat"] = len(standin.requests) - row["requests"]
-    troubled = [f"{source.name} {source.status}" for source in result.sources if source.detail]
+    troubled = [
+        f"{source.name} {source.status}" for source in result.sources if source.status != "ok"
+    ]
     print(f"  {query['id'][:32]:32} {_shown(row)}", *troubled, flush=True)
     return row
 
@@ -80,6 +82,8 @@ def main():
     parser.add_argument("--compare", choices=("library", "depth", "faults"), required=True)
     parser.add_argument("--every", type=int, default=1, help="Take every Nth query.")
     parser.add_argument("--first", type=int, help="Stop after this many queries.")
+    parser.add_argument("--faults", nargs="+", choices=FAULTS, default=FAULTS)
+    parser.add_argument("--services", nargs="+", choices=KEYLESS, default=KEYLESS)
     arguments = parser.parse_args()
     for name in [name for name in os.environ if name.endswith("_API_KEY")]:
         del os.environ[name]
@@ -89,8 +93,8 @@ def main():
     queries = [query for _, query in read_objects(arguments.queries)]
     queries = queries[:: arguments.every][: arguments.first]
     if arguments.compare == "faults":
-        for service in KEYLESS:
-            for fault in FAULTS:
+        for service in arguments.services:
+            for fault in arguments.faults:
                 measure(f"{service} {fault}", catalogue, queries, fault=(service, fault))
         return
     live = measure("Through the stand-in", catalogue, queries, repeat=True)

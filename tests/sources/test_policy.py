@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from itertools import pairwise
+from pathlib import Path
 
 import pytest
 import trustme
@@ -21,6 +22,7 @@ from citewalk.core.errors import CitewalkError, SourceError
 from citewalk.core.paper import Reference
 from citewalk.core.source import Query, Scope
 from citewalk.sources import http, live, pace
+from citewalk.sources.settings import SourceSettings
 
 
 def search(text="sleep", limit=10):
@@ -157,7 +159,9 @@ def test_no_crawler_can_spend_over_100_credits(ask, standin):
                 [corpus.paper(corpus.MEDICAL_CLASSIC), *papers[:9]], Scope(), turn + 1
             )
 
-    ask("openalex", greedy, fresh=True)
+        return source.unsent_searches
+
+    assert ask("openalex", greedy, fresh=True) == 3
     assert 90 <= standin.credits <= 100
 
 
@@ -243,6 +247,11 @@ def test_a_bad_setting_names_its_fix(ask, standin, monkeypatch, variable, value,
     with pytest.raises(CitewalkError, match=cause) as error:
         ask("openalex", search())
     assert value.rpartition(":")[2] not in str(error.value)
+
+
+def test_every_setting_is_in_the_manual():
+    page = (Path(__file__).parents[2] / "docs" / "sources.md").read_text(encoding="utf-8")
+    assert [name for name in SourceSettings.model_fields if f"`{name}`" not in page] == []
 
 
 def test_the_proxy_variables_are_honoured(ask, standin, catalogue, monkeypatch):

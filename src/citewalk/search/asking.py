@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, TypeGuard, TypeVar
 
 from citewalk.core.errors import SourceError
 from citewalk.core.source import Source, SourceStatus
+from citewalk.core.text import count
 
 if TYPE_CHECKING:  # a search in a library should not wait for the HTTP client to load
     from citewalk.sources.live import LiveSource
@@ -72,7 +73,11 @@ class Asker:
     def statuses(self) -> list[SourceStatus]:
         def status(source: Source) -> SourceStatus:
             if not (reasons := [*dict.fromkeys(map(str, self._errors(source)))]):
-                return SourceStatus(source.name, "ok")
+                unsent = source.unsent_searches if is_live(source) else 0
+                note = (
+                    f"Not sent, to stay within its limits: {count(unsent, 'search', 'searches')}."
+                )
+                return SourceStatus(source.name, "ok", note if unsent else "")
             detail = " ".join(reasons[:_REASONS_SHOWN])
             return SourceStatus(
                 source.name, "partial" if self._has_answered(source) else "failed", detail
@@ -93,7 +98,7 @@ class Asker:
             raise SourceError(
                 f"No network: can't connect to {names}. `citewalk doctor` tells more. {offline}"
             )
-        causes = " ".join(f"{s.name}: {s.detail}" for s in self.statuses() if s.detail)
+        causes = " ".join(f"{s.name}: {s.detail}" for s in self.statuses() if s.status != "ok")
         raise SourceError(f"No source answered. {causes} {offline}")
 
     def _errors(self, source: Source) -> list[SourceError]:

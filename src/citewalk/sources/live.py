@@ -91,6 +91,8 @@ class LiveSource:
         self._counted_until = 0.0
         self.problems: list[SourceError] = []
         """What went wrong in calls that still returned something."""
+        self.unsent_searches = 0
+        """Those that came after its share was used up."""
 
     @property
     def has_answered(self) -> bool:
@@ -120,6 +122,7 @@ class LiveSource:
         if query.with_references and not self.knows_who_has_references:
             return None
         if not self._spend("searches"):
+            self.unsent_searches += 1
             return None
         if (found := await self._search(query, scope, limit)) is None:
             return None
