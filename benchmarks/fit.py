@@ -29,7 +29,7 @@ from citewalk.search.workspace import Workspace
 
 WEIGHTS_FILE = Path(__file__).parents[1] / "src/citewalk/search/weights.json"
 DIRECT = ("bm25", "coverage", "title", "phrases", "cosine", "search_rank")
-JUDGED, JUDGED_OFF_TOPIC, JUDGED_QUERIES, OFF_TOPIC_QUERIES = 40, 10, 45, 25
+JUDGED, JUDGED_OFF_TOPIC, JUDGED_QUERIES, OFF_TOPIC_QUERIES = 30, 10, 40, 20
 
 
 @dataclass

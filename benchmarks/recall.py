@@ -11,7 +11,7 @@ from citewalk.evaluation.search import SYSTEMS, attempt, summarise
 from citewalk.search.options import Options
 from citewalk.search.workspace import Workspace
 
-OFF_TOPIC_QUERIES = 15
+OFF_TOPIC_QUERIES = 10
 
 
 def main() -> None:

@@ -73,7 +73,7 @@ def test_an_unreachable_model_hub_ends_in_one_line(library, tmp_path):
     empty = {"CITEWALK_MODELS_DIR": str(tmp_path / "models"), "HF_HOME": str(tmp_path / "hub")}
     _, err, status = run_with_dead_hub(library, **empty)
     assert status == 1
-    assert err.count("\n") == 1 and "Can't download the model" in err
+    assert err.count("\n") == 1 and "No network: can't download the model" in err
 
 
 def test_prepared_models_need_no_hub(library, tmp_path):

@@ -86,21 +86,27 @@ def _fetch(name: str) -> Path:
         if missing := [file for file in _FILES if not (folder / file).is_file()]:
             raise CitewalkError(f"The model folder {folder} lacks {', '.join(missing)}.")
         return folder
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    import httpx2
+    import huggingface_hub as hub
 
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # one line per failure, not ten
     try:
-        paths = [
-            cached
-            if isinstance(cached := try_to_load_from_cache(name, file), str)
-            else hf_hub_download(name, file)
-            for file in _FILES
-        ]
-    except Exception as error:  # the hub client passes on its HTTP library's errors too
-        cause = type(error.__cause__ or error).__name__
+        cached = [hub.try_to_load_from_cache(name, file) for file in _FILES]
+        if all(isinstance(path, str) for path in cached):
+            return Path(str(cached[0])).parent
+        # A download retries for half a minute; this gives up at once where there is no network.
+        url = hub.hf_hub_url(name, _FILES[0])
+        hub.get_hf_file_metadata(url, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)
+        paths = [hub.hf_hub_download(name, file) for file in _FILES]
+    except (httpx2.TransportError, hub.errors.OfflineModeIsEnabled) as error:
         raise CitewalkError(
-            f"Can't download the model {name} from the Hugging Face hub ({cause}). Check the "
-            "name and the network, or copy the models folder from a connected machine."
+            f"No network: can't download the model {name}. Even --library and --demo need it "
+            "once: connect, or copy the models folder from a connected machine."
+        ) from error
+    except (httpx2.HTTPError, OSError, ValueError) as error:
+        raise CitewalkError(
+            f"Can't download the model {name} from the Hugging Face hub "
+            f"({type(error).__name__}). Check that it is a hub name or a folder, and try again."
         ) from error
     return Path(paths[0]).parent
 

@@ -30,6 +30,8 @@ from citewalk.search.workspace import Workspace
 
 MAX_SCREENED = 100_000
 _CRAWL_SHARE_OF_TIME = 0.8
+# In a Boolean query: field tags, and the term or group after NOT.
+_TAGS_AND_EXCLUSIONS = re.compile(r'\[[^\[\]]*\]|\b(?:AND ?)?NOT +(?:\([^()]*\)|"[^"]*"|\S+)')
 
 Watcher = Callable[[Run, str], None]
 """Told of each step, from a worker thread, while the run holds still."""
@@ -55,7 +57,7 @@ class Engine:
         """Understand the request. Nothing is searched or stored until `carry_out`."""
         library = self.workspace.library
         if options.verbatim or pasted_id(text.strip()):
-            plain = " ".join(content_words(re.sub(r"\[[^\]]*\]", " ", text)))
+            plain = " ".join(content_words(_TAGS_AND_EXCLUSIONS.sub(" ", text)))
             request = replace(understand(plain, dates, must, must_not), text=clean(text))
         elif library and library.store.titled(title := clean(text)):
             # A pasted title's "without", years and names are no conditions.
