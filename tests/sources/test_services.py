@@ -94,6 +94,12 @@ def test_search_by_author(ask, name):
     assert search(ask, name, topic, authors=("Nobody Unheardof",)) == []
 
 
+@pytest.mark.parametrize(("name", "sent"), [("pubmed", "tanaka a[au]"), ("openalex", "ada tanaka")])
+def test_an_author_with_no_topic_is_asked_for_by_more_than_the_surname(ask, standin, name, sent):
+    assert id_of(2) in {hit.id for hit in search(ask, name, "", authors=("Ada Tanaka",))}
+    assert sent in str(standin.requests[0].params)
+
+
 def test_names_that_look_like_stop_words_are_kept(ask, standin):
     search(ask, "europepmc", "A study of T cells and IL-6")
     assert standin.requests[0].params["query"] == 'study AND t AND cells AND "il-6"'

@@ -26,7 +26,7 @@ class Rejected(SourceError):
 
 
 class Refused(SourceError):
-    """No request will be accepted. All processes stay away for `pause` seconds."""
+    """No request will be accepted: for `pause` seconds, or else for the rest of this search."""
 
     def __init__(self, message: str, pause: float = 0) -> None:
         super().__init__(message)

@@ -104,7 +104,7 @@ class Call:
     part: str = ""
     """Names a part of the service that can be down while the rest works."""
     lanes: tuple[Lane, ...] = ()
-    """Limits beyond the service's own."""
+    """Limits beyond the service's own. A pause that the call earns closes only the first."""
 
 
 class Service:
@@ -228,8 +228,8 @@ class Service:
             return reply.content
         error = self._judge(reply) or failure_of_status(reply, _LONGEST_WAIT)
         if isinstance(error, Refused) and error.pause:
-            await self._lane.pause(error.pause, str(error))
-            error = Refused(f"{error} {not_asked_for(error.pause)}")
+            await (*call.lanes, self._lane)[0].pause(error.pause, str(error))
+            raise SourceError(f"{error} {not_asked_for(error.pause)}")
         raise error
 
     def _count_failure(self, call: Call, error: SourceError) -> None:

@@ -23,7 +23,7 @@ from citewalk.sources.http import Call, Service, Web
 from citewalk.sources.live import Bibliography, Hits, LiveSource, bare, by_id, chunks, closest
 from citewalk.sources.openalex_works import FIELDS, Page, Work, parse_page, parse_work
 from citewalk.sources.settings import SourceSettings
-from citewalk.sources.wording import days_of, phrase, surnames, terms_of, title_words
+from citewalk.sources.wording import days_of, phrase, spelt_out, surnames, terms_of, title_words
 from citewalk.sources.works import papers_among
 
 _SEARCHES = {"searches": 6, "titles": 1}
@@ -123,7 +123,9 @@ class OpenAlex(LiveSource):
 
     async def _search(self, query: Query, scope: Scope, limit: int) -> list[Paper] | None:
         terms = terms_of(query.text)
-        people = [f"raw_author_name.search:{name}" for name in surnames(query.authors)]
+        # With no topic to narrow it, a surname alone would bring up everyone who bears it.
+        names = surnames(query.authors) if terms else map(spelt_out, query.authors)
+        people = [f"raw_author_name.search:{name}" for name in names if name]
         if not (terms or people or query.like):
             return None
         filters = [*people, *(["has_references:true"] if query.with_references else [])]
@@ -203,7 +205,7 @@ class OpenAlex(LiveSource):
         return await self._api.ask(Call("works", query, part="search", lanes=lanes), parse_page)
 
     async def _watch_credits(self, reply: httpx2.Response) -> None:
-        """Tell the other processes, and tomorrow's searches, before the service has to."""
+        """Tell the other processes, and later searches, before the service has to."""
         left, reset = (
             reply.headers.get(f"X-RateLimit-{name}", "") for name in ("Remaining", "Reset")
         )
@@ -229,8 +231,6 @@ class OpenAlex(LiveSource):
             return Rejected("This request needs a paid plan.")
         if reply.status_code == 504:  # it would time out again, and be charged again
             return Rejected("The query took it too long (HTTP 504).")
-        if reply.status_code in (429, 503) and (retry_after(reply) or 0) > 5:
-            return Rejected(f"It is shedding load (HTTP {reply.status_code}). A key avoids that.")
         return None
 
 

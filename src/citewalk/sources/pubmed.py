@@ -18,7 +18,14 @@ from citewalk.sources.failures import Passing, Refused, Rejected, quoted
 from citewalk.sources.http import Call, Service, Web, parse_object
 from citewalk.sources.live import Bibliography, Hits, LiveSource, bare, closest
 from citewalk.sources.settings import SourceSettings
-from citewalk.sources.wording import all_of, days_of, strict_then_loose, surnames, terms_of
+from citewalk.sources.wording import (
+    all_of,
+    days_of,
+    strict_then_loose,
+    surnames,
+    terms_of,
+    with_initial,
+)
 
 _SHARES = {"searches": 8, "lookups": 8, "records": 4, "citers": 8, "titles": 4, "links": 16}
 _MAX_HITS = 200
@@ -86,7 +93,7 @@ class PubMed(LiveSource):
 
     async def _search(self, query: Query, scope: Scope, limit: int) -> list[Paper] | None:
         terms = terms_of(query.text)
-        people = [f"{name}[au]" for name in surnames(query.authors)]
+        people = [f"{name}[au]" for name in map(with_initial, query.authors) if name]
         if not (terms or people):
             return None
         limit = min(limit, _MAX_HITS)

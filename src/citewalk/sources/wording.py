@@ -47,6 +47,17 @@ def surnames(authors: Iterable[str]) -> list[str]:
     return [max(family, key=len) for family in families if family]
 
 
+def spelt_out(author: str) -> str:
+    """The words of a name that are more than initials."""
+    return " ".join(word for word in words(" ".join(name_parts(author)[::-1])) if len(word) > 1)
+
+
+def with_initial(author: str) -> str:
+    """A name as MEDLINE files it, such as "okafor a"."""
+    family, given = map(words, name_parts(author))
+    return " ".join((*family, *(word[0] for word in given[:1] if family)))
+
+
 def title_words(title: str) -> str:
     """A title that is safe between quotes, with the punctuation inside its words kept."""
     return " ".join(_TITLE_WORD.findall(title.replace("’", "'"))).lower()

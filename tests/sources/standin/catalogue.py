@@ -137,7 +137,7 @@ class Catalogue:
             key = record.key if record else -1
             return tantivy.Query.term_set_query(keywords._SCHEMA, "key", [key])
         if field == "authors":
-            return keywords._phrase("authors", NAMES.analyze(node.text))
+            return keywords._by_author(node.text)
         stems = terms(node.text)
         if not stems:
             return tantivy.Query.const_score_query(tantivy.Query.all_query(), 0.0)

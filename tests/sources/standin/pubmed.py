@@ -1,5 +1,7 @@
 """PubMed, which drops unknown words and sorts by date unless told otherwise."""
 
+import re
+
 from sources.standin.boolean import BadQueryError, Group, Term, parse
 from sources.standin.wire import Reply, as_json, tag
 
@@ -43,7 +45,9 @@ def _search(catalogue, params):
         return node if is_known else dropped.append(node.text)
 
     try:
-        query = known(parse(params["term"], "AND"))
+        # A tag covers all the words before it, and a name's initial comes last.
+        term = re.sub(r"\(([\w ]+) (\w)\[au\]", r'("\2 \1"[au]', params["term"])
+        query = known(parse(term, "AND"))
     except BadQueryError:
         return {"ERROR": "Invalid query syntax"}
     translation = _spelled(query) if query else ""
