@@ -57,11 +57,11 @@ def test_importing_again_adds_nothing_but_fills_gaps_and_the_index(tmp_path):
     papers = [{"id": "a", "title": TITLE, "authors": ["B Olshausen"]}, {"title": "No id at all"}]
     assert counts(import_papers(library, *papers, vectors=True)) == (2, 0, 0)
     again = import_papers(library, *papers)
-    assert counts(again) == (0, 2, 0) and not again["merges"]
+    assert counts(again) == (0, 2, 0)
     filled = import_papers(
         library, {"id": "a", "abstract": "Receptive fields emerge."}, vectors=True
     )
-    assert counts(filled) == (0, 1, 0) and TITLE in filled["merges"][0]
+    assert counts(filled) == (0, 1, 0) and filled["merges"][0].endswith("into a")
     paper = found("receptive fields", library)["papers"][0]
     assert (paper["title"], paper["authors"]) == (TITLE, ["B Olshausen"])
 
@@ -94,7 +94,15 @@ def test_a_title_reference_resolves_in_either_order_unless_ambiguous(tmp_path, c
 @pytest.mark.parametrize(
     ("one", "other", "same"),
     [
-        ({"doi": "10.5555/A"}, {"doi": "https://doi.org/10.5555/a", "title": "Renamed"}, True),
+        (
+            {"doi": "10.5555/A"},
+            {"doi": "https://doi.org/10.5555/a", "title": "Sparse coding"},
+            True,
+        ),
+        ({"doi": "10.5555/book"}, {"doi": "10.5555/book", "title": "Another chapter"}, False),
+        ({"authors": ["Qi Li"]}, {"authors": ["Wen Li"]}, False),
+        ({"authors": ["A Li"], "pages": "1-9"}, {"authors": ["A Li"], "pages": "511"}, False),
+        ({"authors": ["Hoiby N"]}, {"authors": ["Niels Høiby"]}, True),
         ({"id": "arXiv:2101.00001v1"}, {"doi": "10.48550/arXiv.2101.00001"}, True),
         ({"authors": ["Olshausen, Bruno"], "year": 1996}, {"authors": ["Olshausen BA"]}, True),
         (
@@ -153,6 +161,23 @@ def test_a_deletion_leaves_the_store_and_both_indexes(tmp_path):
     )
     assert api.import_papers(tmp_path / "update.xml", library, vectors=False).deleted == 1
     assert ids(found(TITLE, library)) == ["b"]
+
+
+def test_files_that_both_count_from_one_keep_their_own_links(tmp_path):
+    library = tmp_path / "lib"
+    import_papers(library, {"id": "1", "title": "Lava flows"}, {"id": "2", "title": "Basalt"})
+    citing = {"id": "1", "title": "Sleep", "references": [{"id": "2", "title": "Naps"}]}
+    assert len(import_papers(library, citing, {"id": "2", "title": "Naps"})["warnings"]) == 2
+    assert [paper["title"] for paper in found("sleep", library)["papers"]] == ["Sleep", "Naps"]
+    assert ids(found("basalt", library)) == ["2"]
+
+
+def test_a_store_that_is_made_anew_gets_new_vectors(tmp_path):
+    papers = [{"id": "heart", "title": "Myocardial infarction"}, {"id": "lava", "title": "Basalt"}]
+    import_papers(tmp_path / "lib", *papers, vectors=True)
+    (tmp_path / "lib" / "papers.db").unlink()
+    import_papers(tmp_path / "lib", *reversed(papers), vectors=True)
+    assert ids(found("cardiac arrest", tmp_path / "lib"))[0] == "heart"
 
 
 def stored(library):

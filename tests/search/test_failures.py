@@ -25,6 +25,7 @@ QUERY = "how sleep affects memory consolidation"
         ([QUERY, "--before", "2020", "--after", "2021"], "No date is both"),
         ([QUERY, "--top", "0"], "1 or more"),
         ([QUERY, "--depth", "-1"], "0 or more"),
+        ([QUERY, "--output", "papers.xlsx"], "Can't tell a format"),
         ([QUERY, "--demo"], "either --library or --demo"),
         ([QUERY, "--format", "pdf"], "markdown"),
         ([QUERY, "--output", "no/such/folder.json"], "Can't write"),

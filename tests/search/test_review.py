@@ -111,6 +111,14 @@ def test_checked_papers_are_no_seeds_and_are_counted(library, tmp_path):
     result = search(QUERY, library, *options)
     assert {c["id"]: c["selected"] for c in result["check"]} == {"steel": False, "mice": True}
     assert "found 1 of your 2 known papers" in citewalk("runs", "show", "last").err
+    mark("steel", "yes")
+    assert [bool(paper["rank"]) for paper in runs("resume", "last")["check"]] == [False, True]
+
+
+def test_a_mark_outranks_a_filter(library):
+    assert "survey" not in ids(search(QUERY, library, "--type", "articles"))
+    mark("survey", "yes")
+    assert ids(runs("show", "last"))[0] == "survey"
 
 
 def test_a_whole_library_is_screened_and_takes_its_export_back_as_decisions(library, tmp_path):

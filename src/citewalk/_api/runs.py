@@ -59,7 +59,7 @@ class StoredRun:
         check_top(top)
         run = await asyncio.to_thread(self._load)
         prepare_resume(run, max_papers, max_seconds)
-        return result_of(await _carry_out(run, progress, fresh=False), top)
+        return result_of(await _carry_out(run, progress), top)
 
     async def update_async(
         self, *, top: int | None = None, progress: OnProgress | None = None
@@ -68,7 +68,7 @@ class StoredRun:
         check_top(top)
         run = await asyncio.to_thread(self._load)
         prepare_update(run)
-        return result_of(await _carry_out(run, progress, fresh=True), top)
+        return result_of(await _carry_out(run, progress), top)
 
     async def why_async(self, paper: str) -> review.Explanation:
         """Where a paper, named by its id or title, was lost."""
@@ -112,10 +112,10 @@ def _handle(header: Header) -> StoredRun:
     )
 
 
-async def _carry_out(run: Run, progress: OnProgress | None, *, fresh: bool) -> Run:
+async def _carry_out(run: Run, progress: OnProgress | None) -> Run:
     with (
         await asyncio.to_thread(Workspace, run.options.library) as workspace,
         closing(RunStore(home())) as store,
     ):
-        await Engine(workspace, store).carry_out(run, fresh=fresh, watch=watcher(progress))
+        await Engine(workspace, store).carry_out(run, watch=watcher(progress))
     return run

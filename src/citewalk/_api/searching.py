@@ -10,6 +10,7 @@ from citewalk._api.arguments import Location, OnProgress, blocking, check_top, s
 from citewalk.core.dates import DateRange
 from citewalk.core.errors import UsageError
 from citewalk.core.settings import home
+from citewalk.core.text import clean
 from citewalk.search.engine import Engine
 from citewalk.search.options import DEFAULT_DEPTH, Options
 from citewalk.search.result import Result, result_of
@@ -112,4 +113,7 @@ def _language(name: str) -> str:
 
 
 def _publication_type(name: str) -> str:
-    return " ".join(name.lower().split())
+    from citewalk.formats.publication_types import known_types
+
+    name = clean(name).lower()
+    return [*known_types([name, name.removesuffix("s")]), name][0]

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from citewalk.cli import options
-from citewalk.cli.figures import Every, Limit, emit_json
+from citewalk.cli.figures import Every, Limit, report
 from citewalk.cli.options import PlainFormat
-from citewalk.cli.terminal import emit, progress_bars
+from citewalk.cli.terminal import progress_bars
 from citewalk.core.text import count
 
 if TYPE_CHECKING:
@@ -97,10 +97,7 @@ def eval_search(
             figures[name] = evaluation.summarise(attempts)
             if trec:
                 evaluation.write_trec(trec, name, attempts)
-    if format == PlainFormat.JSON:
-        emit_json({"queries": len(chosen), "systems": figures})
-    else:
-        emit(_table(len(chosen), figures), None)
+    report({"queries": len(chosen), "systems": figures}, _table(len(chosen), figures), [], format)
 
 
 def _table(queries: int, figures: dict[str, dict[str, "Estimate"]]) -> str:

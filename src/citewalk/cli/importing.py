@@ -1,6 +1,5 @@
 """`citewalk import`."""
 
-import json
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -8,14 +7,15 @@ import typer
 
 from citewalk.cli import options
 from citewalk.cli.options import PlainFormat
-from citewalk.cli.terminal import emit, progress_bars, say, warn
+from citewalk.cli.terminal import emit, emit_json, progress_bars, say, warn
 from citewalk.core.errors import CitewalkError
 from citewalk.core.text import clean, count
 
 if TYPE_CHECKING:
     from citewalk import ImportReport
 
-_LINES_SHOWN = 100
+_WARNINGS_SHOWN = 100
+_MERGES_SHOWN = 20
 _SLOW_TO_EMBED = 5_000
 
 
@@ -52,20 +52,16 @@ def import_files(
         )
     for line in _first([f"Skipped {problem}" for problem in report.problems] + report.warnings):
         warn(line)
-    as_json = format == PlainFormat.JSON
-    emit(
-        json.dumps(report.to_dict(), ensure_ascii=False) + "\n" if as_json else _summary(report),
-        None,
-    )
+    if format == PlainFormat.JSON:
+        emit_json(report.to_dict())
+    else:
+        emit(_summary(report), None)
     if report.skipped and report.skipped == report.read and not report.deleted:
         raise CitewalkError("No paper could be read.")
 
 
-def _first(lines: list[str]) -> list[str]:
-    rest = len(lines) - _LINES_SHOWN
-    return (
-        lines if rest <= 0 else [*lines[:_LINES_SHOWN], f"… and {rest:,} more; see --format json."]
-    )
+def _first(lines: list[str], most: int = _WARNINGS_SHOWN) -> list[str]:
+    return lines if len(lines) <= most else [*lines[:most], "… and more; --format json lists them."]
 
 
 def _summary(report: "ImportReport") -> str:
@@ -74,4 +70,5 @@ def _summary(report: "ImportReport") -> str:
         f"{report.skipped:,} skipped"
         + (f"; {report.deleted:,} deleted." if report.deleted else ".")
     )
-    return "\n".join((*_first([clean(f"Merged {merge}") for merge in report.merges]), counts, ""))
+    merges = _first([clean(f"Merged {merge}") for merge in report.merges], _MERGES_SHOWN)
+    return "\n".join((*merges, counts, ""))

@@ -1,6 +1,5 @@
 """`citewalk runs`."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -8,10 +7,9 @@ import typer
 
 import citewalk
 from citewalk.cli import options
-from citewalk.cli.figures import emit_json
 from citewalk.cli.options import PlainFormat
-from citewalk.cli.showing import show
-from citewalk.cli.terminal import activity, check_output, emit, say, warn
+from citewalk.cli.showing import chosen_format, show
+from citewalk.cli.terminal import activity, check_output, emit, emit_json, say, warn
 from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.text import count, shorten
 
@@ -43,7 +41,7 @@ def show_run(
     output: options.Output = None,
 ) -> None:
     """Show or export a run's result."""
-    check_output(output)
+    format = chosen_format(format, output)
     show(citewalk.open_run(run).result(top=top), format, output)
 
 
@@ -57,7 +55,7 @@ def resume(
     output: options.Output = None,
 ) -> None:
     """Finish a run that was cut short, or search on from your marks."""
-    check_output(output)
+    format = chosen_format(format, output)
     with activity("Resuming") as progress:
         result = citewalk.open_run(run).resume(
             top=top, max_papers=max_papers, max_seconds=max_seconds, progress=progress
@@ -101,7 +99,7 @@ def why(
     """Say where a paper was lost."""
     explanation = citewalk.open_run(run).why(paper)
     if format == PlainFormat.JSON:
-        emit_json(asdict(explanation))
+        emit_json(explanation)
     else:
         emit(f"{explanation}\n", None)
 
@@ -114,7 +112,7 @@ def update(
     output: options.Output = None,
 ) -> None:
     """Search again past the cache, and show only papers that the run has not seen."""
-    check_output(output)
+    format = chosen_format(format, output)
     with activity("Updating") as progress:
         result = citewalk.open_run(run).update(top=top, progress=progress)
     show(result, format, output)

@@ -6,8 +6,8 @@ import typer
 
 from citewalk.cli import options
 from citewalk.cli.options import WHAT, WHERE, option
-from citewalk.cli.showing import show
-from citewalk.cli.terminal import activity, check_output, text_argument
+from citewalk.cli.showing import chosen_format, show
+from citewalk.cli.terminal import activity, text_argument
 
 
 def _repeatable(name: str, help: str, metavar: str) -> object:
@@ -69,7 +69,7 @@ def search(
     """Find papers, each with a score, a decision, a reason and how it was found."""
     from citewalk import find_papers
 
-    check_output(output)
+    format = chosen_format(format, output)
     text = text_argument(query)
     with activity("Starting") as progress:
         result = find_papers(

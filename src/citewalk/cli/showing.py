@@ -12,12 +12,15 @@ from rich.table import Table
 from rich.text import Text
 
 from citewalk.cli.options import Format
-from citewalk.cli.terminal import emit, say, warn
+from citewalk.cli.terminal import check_output, emit, say, warn
+from citewalk.core.errors import UsageError
 
 if TYPE_CHECKING:
     from citewalk import RankedPaper, Result
 
 _BY_ENDING = {
+    "": Format.TABLE,
+    ".txt": Format.TABLE,
     ".json": Format.JSON,
     ".md": Format.MARKDOWN,
     ".bib": Format.BIBTEX,
@@ -29,10 +32,22 @@ _NEAREST_MISSES = 5
 _WIDEST = 120
 
 
-def show(result: "Result", format: Format | None, output: Path | None) -> None:
+def chosen_format(format: Format | None, output: Path | None) -> Format:
+    """Settled before the search, so that a slip costs no time."""
+    check_output(output)
+    if format or not output:
+        return format or Format.TABLE
+    if output.suffix.lower() not in _BY_ENDING:
+        endings = ", ".join(filter(None, _BY_ENDING))
+        raise UsageError(
+            f"Can't tell a format from {output.name}. Use {endings}, or give --format."
+        )
+    return _BY_ENDING[output.suffix.lower()]
+
+
+def show(result: "Result", format: Format, output: Path | None) -> None:
     from citewalk.search import exporting
 
-    format = format or _BY_ENDING.get(output.suffix.lower() if output else "", Format.TABLE)
     say(f"Understood as {exporting.understood_as(result.understood)}", "dim")
     if format == Format.TABLE:
         _show_table(result, output)

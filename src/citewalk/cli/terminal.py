@@ -1,8 +1,10 @@
 """Messages and progress on standard error, results on standard output or in a file."""
 
+import json
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, redirect_stderr
+from dataclasses import asdict
 from pathlib import Path
 
 from rich.console import Console
@@ -47,6 +49,10 @@ def emit(text: str, output: Path | None) -> None:
         sys.stdout.flush()
         sys.stdout.buffer.write(text.encode())  # as it is: Windows would double a CSV's line ends
         sys.stdout.buffer.flush()
+
+
+def emit_json(value: object) -> None:
+    emit(json.dumps(value, indent=2, ensure_ascii=False, default=asdict) + "\n", None)
 
 
 @contextmanager

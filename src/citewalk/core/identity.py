@@ -29,15 +29,19 @@ def same_work(one: Paper, other: Paper) -> bool:
     allowed = _YEARS_FROM_PREPRINT_TO_JOURNAL if is_preprint(one) != is_preprint(other) else 1
     if one.year and other.year and abs(one.year - other.year) > allowed:
         return False
-    if one.abstract and _overlap(one.abstract, other.abstract) > 0.9:
+    both_described = bool(one.abstract and other.abstract)
+    if both_described and _overlap(one.abstract, other.abstract) > 0.9:
         return True
+    if both_described and _overlap(one.abstract, other.abstract) < 0.35:
+        return False
     if not (one.authors and other.authors and same_person(one.authors[0], other.authors[0])):
         return False
+    places = [(paper.volume, "".join(words(paper.pages)[:1])) for paper in (one, other)]
     if len(words(one.title)) >= _DISTINCTIVE_TITLE_WORDS:
-        return True
-    places = [(paper.year, paper.volume, words(paper.pages)[:1]) for paper in (one, other)]
-    both_described = bool(one.abstract and other.abstract)
-    return bool(one.year) and places[0] == places[1] and not both_described
+        return not any(all(parts) and parts[0] != parts[1] for parts in zip(*places, strict=True))
+    return (
+        bool(one.year) and one.year == other.year and places[0] == places[1] and not both_described
+    )
 
 
 def ids_conflict(ones: Iterable[str], others: Iterable[str]) -> bool:
@@ -51,6 +55,19 @@ def unrelated_titles(one: Paper, other: Paper) -> bool:
     return bool(one.title and other.title) and _overlap(one.title, other.title) < 0.6
 
 
+def only_share_a_name(stored: Paper, new: Paper) -> bool:
+    """Whether records with a common id are clearly different works all the same.
+
+    Two files may both count from 1, and a book's chapters or a letter and its reply share a DOI.
+    """
+    shared = set(stored.ids) & set(new.ids)
+    if not all(is_own_id(id) or scheme_of(id) == "doi" for id in shared) or len(shared) > 1:
+        return False
+    if stored.title or new.title:
+        return unrelated_titles(stored, new)
+    return bool(stored.abstract and new.abstract) and _overlap(stored.abstract, new.abstract) < 0.35
+
+
 def is_preprint(paper: Paper) -> bool:
     dois = [id for id in paper.ids if scheme_of(id) == "doi"]
     if dois:
@@ -59,25 +76,23 @@ def is_preprint(paper: Paper) -> bool:
 
 
 def same_person(one: str, other: str) -> bool:
-    """Whether two spellings, such as "Hoiby N" and "Niels Høiby", share a surname."""
-    return bool(_surname(one)) and _surname(one) == _surname(other)
+    """Whether two spellings, such as "Hoiby N" and "Niels Høiby", may be one person's."""
+    if not _surname(one) or _surname(one) != _surname(other):
+        return False
+    mine, theirs = ({word[0] for word in _given_names(name)} for name in (one, other))
+    return not (mine and theirs) or not mine.isdisjoint(theirs)
 
 
 def names_author(wanted: str, paper: Paper) -> bool:
     """Whether `wanted` ("Bengio", "Y. Bengio", "Yoshua Bengio") fits one of the authors."""
-    asked = words(wanted)
-    for author in paper.authors:
-        if set(asked) <= set(words(author)):
+
+    def fits(author: str) -> bool:
+        if set(words(wanted)) <= set(words(author)):
             return True
-        if same_person(wanted, author):
-            given, theirs = (
-                [word for word in words(name) if word != _surname(name)]
-                for name in (wanted, author)
-            )
-            abbreviated = bool(given and theirs) and min(len(given[0]), len(theirs[0])) <= 2
-            if abbreviated and given[0][0] == theirs[0][0]:
-                return True
-    return False
+        firsts = ["".join(_given_names(name)[:1]) for name in (wanted, author)]
+        return same_person(wanted, author) and 0 < min(map(len, firsts)) <= 2
+
+    return any(map(fits, paper.authors))
 
 
 def merge(kept: Paper, other: Paper) -> Paper:
@@ -151,6 +166,10 @@ def _surname(name: str) -> str:
     while len(parts) > 1 and parts[-1].isupper() and len(parts[-1]) <= 3:
         parts.pop()  # MEDLINE puts the initials last
     return "".join(words(" ".join(parts))[-1:])
+
+
+def _given_names(name: str) -> list[str]:
+    return [word for word in words(name) if word != _surname(name)]
 
 
 def _overlap(one: str, other: str) -> float:

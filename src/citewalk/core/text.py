@@ -18,6 +18,7 @@ STOP_WORDS = frozenset(
 _UNSAFE = re.compile(
     "[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff\ud800-\udfff]"
 )
+_STROKES = str.maketrans("øłđ", "old")  # these letters have no decomposed form
 _WORD = re.compile(r"[^\W_]+")
 _ABBREVIATION = r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bal\.)(?<!\bvs\.)(?<!\bFig\.)(?<!\b[A-Z]\.)"
 _SENTENCE_BREAK = re.compile(
@@ -36,7 +37,11 @@ def fold(text: str) -> str:
     if text.isascii():
         return text.lower()
     letters = unicodedata.normalize("NFKD", text)
-    return "".join(letter for letter in letters if not unicodedata.combining(letter)).casefold()
+    return (
+        "".join(letter for letter in letters if not unicodedata.combining(letter))
+        .casefold()
+        .translate(_STROKES)
+    )
 
 
 def words(text: str) -> list[str]:

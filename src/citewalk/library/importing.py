@@ -7,8 +7,8 @@ from functools import reduce
 from itertools import islice
 from typing import Any
 
-from citewalk.core.identity import merge, same_work, unrelated_titles
-from citewalk.core.ids import is_own_id, scheme_of
+from citewalk.core.identity import merge, only_share_a_name, same_work
+from citewalk.core.ids import scheme_of
 from citewalk.core.paper import Paper, local_id
 from citewalk.core.text import shorten
 from citewalk.formats.records import Deletion, Problem, Record
@@ -34,7 +34,6 @@ class ImportReport:
     problems: list[str] = field(default_factory=list)
     """Why each skipped record was skipped, with its file and place."""
     merges: list[str] = field(default_factory=list)
-    """The merges that changed a paper."""
     warnings: list[str] = field(default_factory=list)
 
     @property
@@ -89,7 +88,7 @@ def _apply(
             store.remove(connection, key)
             report.deleted += 1
     else:
-        _add(store, connection, _without_borrowed_id(store, record, report), report)
+        _add(store, connection, _without_borrowed_ids(store, record, report), report)
 
 
 def _add(store: Store, connection: sqlite3.Connection, paper: Paper, report: ImportReport) -> None:
@@ -117,21 +116,20 @@ def _add(store: Store, connection: sqlite3.Connection, paper: Paper, report: Imp
         for key in absorbed:
             store.remove(connection, key)
         store.put(connection, kept, _under_best_id(united))
-        _note(report.merges, f'"{shorten(united.label, 80)}" into {known[0].id}')
+    _note(report.merges, f'"{shorten(paper.label, 80)}" into {known[0].id}')
 
 
-def _without_borrowed_id(store: Store, paper: Paper, report: ImportReport) -> Paper:
-    """Two files may both number their papers from 1. The later paper then gets its own id."""
-    if not is_own_id(paper.id) or (key := store.key_of(paper.id)) is None:
+def _without_borrowed_ids(store: Store, paper: Paper, report: ImportReport) -> Paper:
+    """An id that already names a different work stays with that work."""
+    holders = store.papers(store.keys_of(paper.ids)).values()
+    taken = {id for holder in holders if only_share_a_name(holder, paper) for id in holder.ids}
+    if not taken:
         return paper
-    holder = store.papers([key])[key]
-    if not unrelated_titles(holder, paper) or set(paper.aliases) & set(holder.ids):
-        return paper
-    id, *aliases = paper.aliases or [local_id(paper)]
-    message = (
-        f'The id {paper.id} already names another paper, so "{shorten(paper.label, 60)}" is {id}.'
+    id, *aliases = [id for id in paper.ids if id not in taken] or [local_id(paper)]
+    borrowed = ", ".join(sorted(taken.intersection(paper.ids)))
+    _note(
+        report.warnings, f'{borrowed} names another paper, so "{shorten(paper.label, 60)}" is {id}.'
     )
-    _note(report.warnings, message)
     return replace(paper, id=id, aliases=tuple(aliases))
 
 

@@ -21,6 +21,7 @@ _READ_BATCH = 2_000
 _COMMIT_EVERY = 50_000
 _WRITER_BYTES = 256 * 2**20
 _TITLE_WEIGHT = 0.3
+_NAME_MARGIN = 10
 _SCHEMA = (
     tantivy.SchemaBuilder()
     .add_integer_field("key", indexed=True, fast=True)
@@ -109,9 +110,9 @@ class KeywordIndex:
         return [math.log(1 + (searcher.num_docs - n + 0.5) / (n + 0.5)) for n in found]
 
     def is_author(self, name: str) -> bool:
-        """Whether these words stand in author lists more often than in the papers' text."""
+        """Whether these words stand in author lists far more often than in the papers' text."""
         as_author = self._count(_phrase("authors", NAMES.analyze(name), slop=2))
-        return as_author > 0 and as_author > self._count(_phrase("text", terms(name)))
+        return as_author > _NAME_MARGIN * self._count(_phrase("text", terms(name)))
 
     def _count(self, query: tantivy.Query) -> int:
         return int(self._searcher().search(query, 1).count)  # type: ignore[attr-defined]

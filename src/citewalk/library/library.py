@@ -53,6 +53,7 @@ class Library:
         self.vectors = VectorIndex(folder, embedder)
         self.writer_lock = FileLock(folder / "writer.lock")
         self._embedder = embedder
+        self.vectors.discard_if_ahead(self.store)
         if not create:
             self._recover()
 
@@ -61,17 +62,18 @@ class Library:
 
     def index_keywords(self, advance: Callable[[int], None] = lambda _: None) -> None:
         with self.writer_lock:
-            if not self.keywords.is_readable() or self._unindexed() < 0:
+            if not self.keywords.is_readable() or self.unindexed() < 0:
                 self.keywords.reset()
-            if self._unindexed():
+            if self.unindexed():
                 self.keywords.catch_up(self.store, advance)
 
     def index_vectors(self, advance: Callable[[int], None] = lambda _: None) -> None:
-        while True:
-            with self.writer_lock:  # by batch, so that an hour of embedding blocks no import
-                if not (embedded := self.vectors.add_batch(self.store)):
-                    return
+        while embedded := self.vectors.add_batch(self.store, self.writer_lock):
             advance(embedded)
+
+    def unindexed(self) -> int:
+        """Changes that the keyword index lacks; below 0 if the store was restored."""
+        return self.store.last_change() - self.keywords.watermark.read()
 
     def missing_vectors(self) -> int:
         return self.store.count_changes(self.vectors.done)
@@ -152,13 +154,10 @@ class Library:
         likeness = [0.0 if row is None else float(row @ target) for row in self.vectors.rows(keys)]
         return [keys[place] for place in np.argsort(np.negative(likeness), kind="stable")]
 
-    def _unindexed(self) -> int:
-        return self.store.last_change() - self.keywords.watermark.read()
-
     def _recover(self) -> None:
         """Finish the keyword index that a killed import left, or rebuild a damaged one."""
         readable = self.keywords.is_readable()
-        if readable and not self._unindexed():
+        if readable and not self.unindexed():
             return
         try:
             with self.writer_lock.acquire(timeout=0 if readable else -1):

@@ -1,6 +1,7 @@
 """Citation links, resolved from the stored bibliographies in both directions."""
 
-from citewalk.core.identity import ids_conflict
+from citewalk.core.identity import ids_conflict, unrelated_titles
+from citewalk.core.ids import is_own_id
 from citewalk.core.paper import Paper, Reference
 from citewalk.library.store import Store
 
@@ -8,7 +9,11 @@ from citewalk.library.store import Store
 def cited_key(store: Store, reference: Reference) -> int | None:
     """The paper that a reference names: by id, or by a title that just one paper has."""
     if reference.id and (key := store.key_of(reference.id)) is not None:
-        return key
+        # Another file may have given its own id "2" to a different paper first.
+        may_be_borrowed = reference.title and is_own_id(reference.id)
+        named = Paper(reference.id, reference.title)
+        if not (may_be_borrowed and unrelated_titles(store.papers([key])[key], named)):
+            return key
     namesakes = store.titled(reference.title)
     if len(namesakes) != 1:
         return None
@@ -19,6 +24,7 @@ def cited_key(store: Store, reference: Reference) -> int | None:
 def citing_keys(store: Store, key: int, paper: Paper) -> list[int]:
     """The papers with a reference that resolves to this one."""
     mentions = store.mentions(paper)
-    cited_ids = {id for _, id in mentions}
-    ours = {id for id in cited_ids if cited_key(store, Reference(id, paper.title)) == key}
-    return list(dict.fromkeys(citing for citing, id in mentions if id in ours and citing != key))
+    ours = {entry for entry in {entry for _, entry in mentions} if cited_key(store, entry) == key}
+    return list(
+        dict.fromkeys(citing for citing, entry in mentions if entry in ours and citing != key)
+    )

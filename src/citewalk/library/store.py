@@ -119,14 +119,14 @@ class Store:
         sql = f"SELECT citing FROM citations WHERE citing IN {_EACH} AND position = 0"
         return {key for (key,) in self.database.rows(sql, json.dumps(list(keys)))}
 
-    def mentions(self, paper: Paper) -> list[tuple[int, str]]:
-        """(citing key, cited id or "") of every entry with one of the paper's ids or its title."""
+    def mentions(self, paper: Paper) -> list[tuple[int, Reference]]:
+        """Every entry with one of the paper's ids or its title, and the key that cites it."""
         sql = (
-            f"SELECT citing, id FROM citations WHERE id IN {_EACH} "
-            "UNION SELECT citing, id FROM citations WHERE title_key = ? ORDER BY citing"
+            f"SELECT citing, id, title FROM citations WHERE id IN {_EACH} "
+            "UNION SELECT citing, id, title FROM citations WHERE title_key = ? ORDER BY citing"
         )
         rows = self.database.rows(sql, json.dumps(paper.ids), title_key(paper.title))
-        return [(citing, id or "") for citing, id in rows]
+        return [(citing, Reference(id or "", title)) for citing, id, title in rows]
 
     def put(self, connection: sqlite3.Connection, key: int | None, paper: Paper) -> None:
         """Write a paper whole, under a new key if `key` is None."""

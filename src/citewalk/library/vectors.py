@@ -1,10 +1,12 @@
 """The papers' vectors: one int8 row per key in a memory-mapped file. Optional and resumable."""
 
 import os
+import shutil
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 
 from citewalk.library.store import Store
 from citewalk.library.watermark import Watermark
@@ -28,26 +30,35 @@ class VectorIndex:
         """The last change that has its vector."""
         return self._watermark.read() if self._path.exists() else 0
 
-    def add_batch(self, store: Store) -> int:
-        """Embed the next few changes and say how many. The caller holds the writer lock."""
-        changes = store.changes(self.done, _BATCH)
-        if not changes:
-            return 0
-        present = {key: paper.text for _, key, paper in changes if paper}
-        rows = dict(zip(present, self._embedder.papers(list(present.values())), strict=True))
+    def discard_if_ahead(self, store: Store) -> None:
+        """A restored or remade store reuses keys, so every model's rows would be wrong."""
+        if self.done > store.last_change():
+            shutil.rmtree(self._folder.parent)
+
+    def add_batch(self, store: Store, lock: FileLock) -> int:
+        """Embed the next few changes and say how many. Other writers wait only for the write."""
+        since = self.done
+        if changes := store.changes(since, _BATCH):
+            present = {key: paper.text for _, key, paper in changes if paper}
+            rows = dict(zip(present, self._embedder.papers(list(present.values())), strict=True))
+            with lock:
+                if self.done == since:  # else another import was quicker
+                    self._write({key: rows.get(key) for _, key, _ in changes}, changes[-1][0])
+        return len(changes)
+
+    def _write(self, rows: dict[int, Vectors | None], last_change: int) -> None:
         width = self._embedder.dimensions
         if not self._path.exists():
             self._folder.mkdir(parents=True, exist_ok=True)
             self._watermark.write(0)
             self._path.touch()
         with self._path.open("r+b") as file:
-            for _, key, _ in changes:
+            for key, row in rows.items():
                 file.seek(key * width)
-                file.write(rows[key].tobytes() if key in rows else bytes(width))
+                file.write(bytes(width) if row is None else row.tobytes())
             file.flush()
             os.fsync(file.fileno())
-        self._watermark.write(changes[-1][0])
-        return len(changes)
+        self._watermark.write(last_change)
 
     def rows(self, keys: Sequence[int | None]) -> list[Vectors | None]:
         matrix = self._matrix()

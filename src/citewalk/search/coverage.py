@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from itertools import accumulate
 
-from citewalk.search.run import Run
+from citewalk.core.paper import Paper
+from citewalk.search.actions import Given
+from citewalk.search.run import Candidate, Run
 
 RECENT = 20
 
@@ -50,14 +52,23 @@ def has_levelled_off(run: Run) -> bool:
 
 
 def checked_papers(run: Run) -> tuple[CheckedPaper, ...]:
-    ranks = {candidate: rank for rank, candidate in enumerate(run.eligible(), 1)}
-    found = ((paper, next(iter(run.matching(paper)), None)) for paper in run.header.check)
-    return tuple(
-        CheckedPaper(
-            id=paper.id,
-            title=paper.label,
-            rank=ranks.get(candidate) if candidate else None,
-            selected=candidate is not None and candidate in ranks and candidate.is_selected,
+    ranks = {
+        candidate: rank for rank, candidate in enumerate(filter(run.admits, run.candidates), 1)
+    }
+
+    def checked(paper: Paper) -> CheckedPaper:
+        found = next((c for c in run.matching(paper) if c in ranks and _came_unaided(c)), None)
+        chosen = bool(found and found.judgement and found.judgement.decision == "yes")
+        return CheckedPaper(
+            id=paper.id, title=paper.label, rank=ranks[found] if found else None, selected=chosen
         )
-        for paper, candidate in found
+
+    return tuple(map(checked, run.header.check))
+
+
+def _came_unaided(candidate: Candidate) -> bool:
+    """A paper that joined by a mark has no finding from the leg in which it joined."""
+    return any(
+        finding.step.leg == candidate.leg and not isinstance(finding.step.action, Given)
+        for finding in candidate.findings
     )

@@ -71,7 +71,9 @@ class BuiltInCrawler:
         ]
         if run.options.depth and plan.bibliography_hits and not request.authors:
             actions.append(Search(request.keywords, plan.bibliography_hits, with_references=True))
-        if run.options.library and not run.options.sources and request.text:
+        # A title lookup costs a service's search, so there it needs a text that reads like one.
+        is_free = run.options.library and not run.options.sources
+        if request.text and (is_free or _is_capitalised(request.text)):
             named = as_reference(request.text)
             actions.append(Lookup(named.id, named.title))
         return actions
@@ -186,6 +188,11 @@ def _is_promising(candidate: Candidate) -> bool:
         return candidate.user_verdict != "no"
     criteria = candidate.judgement.criteria if candidate.judgement else ()
     return not any(criterion.verdict == "met" and not criterion.wanted for criterion in criteria)
+
+
+def _is_capitalised(text: str) -> bool:
+    long_words = [word for word in text.split() if len(word) > 3]
+    return 1 < len(long_words) <= 30 and 2 * sum(w.istitle() for w in long_words) > len(long_words)
 
 
 def _has_bibliography(candidate: Candidate) -> bool:

@@ -81,7 +81,6 @@ class Engine:
         *,
         like: Sequence[Known] = (),
         check: Sequence[Known] = (),
-        fresh: bool = False,
         watch: Watcher | None = None,
     ) -> None:
         """Search until the Crawler stops or a budget ends. Cancelling leaves it resumable."""
@@ -98,7 +97,8 @@ class Engine:
         async with AsyncExitStack() as stack:
             if self.store:
                 stack.enter_context(self.store.working_on(header.id))
-            sources = self.workspace.sources(run.options.sources, fresh=fresh)
+                self.store.require_current(run)
+            sources = self.workspace.sources(run.options.sources, fresh=run.only_new)
             executor = Executor(await stack.enter_async_context(sources), run.scope, run.paper)
             await self._enter_given_papers(run, like, check, executor)
             began = False
@@ -145,6 +145,8 @@ class Engine:
         library = self.workspace.library
         if self.workspace.location == DEMO:
             run.warn("The demo holds real papers, but its abstracts are model-written summaries.")
+        if library and library.unindexed():
+            run.warn("An import is running, and its newest papers can't be found yet.")
         if library and library.vectors.done and (missing := library.missing_vectors()):
             run.warn(
                 f"{count(missing, 'paper')} in the library can be found by words only. "
@@ -165,11 +167,16 @@ def prepare_resume(run: Run, max_papers: int | None, max_seconds: float | None) 
             step.state = "pending"
     if header.state == "finished":
         _start_leg(run)
+    elif max_papers is not None:
+        header.judged_before_leg = len(run.judged)
     run.only_new = header.updated_in_leg == header.leg
 
 
 def prepare_update(run: Run) -> None:
     """Ask the run's searches again, to show only what they had not found."""
+    if run.header.state != "finished" and run.header.updated_in_leg == run.header.leg:
+        prepare_resume(run, None, None)  # a new leg would take the last update's papers as seen
+        return
     again = [
         step.action for step in run.steps if isinstance(step.action, Search | Citing | Verbatim)
     ]
@@ -207,7 +214,17 @@ async def _search(
         except TimeoutError:
             in_time = False
     await triage.rank_as_is(run)
+    _warn_of_empty_filters(run)
     run.header.state = "finished" if in_time else "out of budget"
+
+
+def _warn_of_empty_filters(run: Run) -> None:
+    if run.only_new or run.eligible():
+        return
+    if authors := " and ".join(run.request.authors):
+        run.warn(f'No paper by "{authors}" was found. If that is no author, leave out "by".')
+    elif run.options.types and (seen := {kind for c in run.candidates for kind in c.paper.types}):
+        run.warn(f"No paper has that type. The papers found have: {', '.join(sorted(seen))}.")
 
 
 def _enter_library(run: Run, library: Library) -> None:

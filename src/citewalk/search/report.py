@@ -78,7 +78,7 @@ def prisma_counts(run: Run) -> dict[str, int]:
 
 
 def _fate(run: Run, candidate: Candidate) -> str:
-    if run.filtered_by(candidate.paper):
+    if not run.admits(candidate):
         return "Removed by filters"
     if candidate.user_verdict == "maybe":
         return "Left undecided by the user"

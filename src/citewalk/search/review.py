@@ -67,10 +67,10 @@ async def look_up(
 
 def explain_candidate(run: Run, candidate: Candidate) -> Explanation:
     paper = candidate.paper
-    if filtered := _explain_filter(run, paper):
+    if not candidate.mark and (filtered := _explain_filter(run, paper)):
         return filtered
     ranked = ranked_paper(run, candidate)
-    pool = [other for other in run.candidates if not run.filtered_by(other.paper)]
+    pool = list(filter(run.admits, run.candidates))
     place = f"It ranks {pool.index(candidate) + 1:,} of {len(pool):,}."
     detail = f"{place} {ranked.reason} Trail: {short_trail(ranked) or 'added by you'}."
     advice = "" if ranked.judged_by else f"To judge more: citewalk runs resume {run.header.id}"

@@ -95,6 +95,8 @@ class Header:
     request: Request
     options: Options
     state: State = "running"
+    revision: int = 0
+    """How often it has been stored."""
     leg: int = 0
     updated_in_leg: int | None = None
     judged_before_leg: int = 0
@@ -173,7 +175,11 @@ class Run:
     def eligible(self) -> list[Candidate]:
         """The candidates that the result may show, best first. The others serve as bridges."""
         pool = filter(self.is_new, self.candidates) if self.only_new else self.candidates
-        return [candidate for candidate in pool if not self.filtered_by(candidate.paper)]
+        return [candidate for candidate in pool if self.admits(candidate)]
+
+    def admits(self, candidate: Candidate) -> bool:
+        """A paper that the user marked is theirs to keep, whatever the filters say."""
+        return bool(candidate.mark) or not self.filtered_by(candidate.paper)
 
     def is_new(self, candidate: Candidate) -> bool:
         """Whether the latest update found it first."""

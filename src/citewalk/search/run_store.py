@@ -19,6 +19,7 @@ from citewalk.core.database import Database
 from citewalk.core.errors import CitewalkError
 from citewalk.core.paper import paper_from_dict, paper_to_dict
 from citewalk.core.request import Judgement
+from citewalk.core.text import clean
 from citewalk.search.actions import action_from_dict, action_to_dict
 from citewalk.search.run import Candidate, Finding, Header, Mark, Run, Step
 
@@ -79,8 +80,15 @@ class RunStore:
                 )
             yield
 
+    def require_current(self, run: Run) -> None:
+        """Refuse to go on from a copy that another command has overtaken since it was loaded."""
+        sql = "SELECT json_extract(header, '$.revision') FROM runs WHERE id = ?"
+        if self._database.value(sql, run.header.id) not in (None, run.header.revision):
+            raise CitewalkError(f"Run {run.header.id} changed a moment ago. Try again.")
+
     def save(self, run: Run, event: str = "") -> None:
         """Write what changed, in one transaction. Marks are written by `save_marks` alone."""
+        run.header.revision += 1
         id, before = run.header.id, self._written.get(run, {})
         steps: dict[str | int, Any] = {s.number: (s.state, s.note, s.at) for s in run.steps}
         versions = steps | {c.paper.id: _version(c) for c in run.candidates}
@@ -150,7 +158,7 @@ class RunStore:
 
     def full_id(self, id: str) -> str:
         """The run that an id, a part of one, or "last" names."""
-        wanted = id.strip().lower()
+        wanted = clean(id).lower()
         sql = "SELECT id FROM runs WHERE instr(id, ?1) OR ?1 = ?2 ORDER BY rowid DESC LIMIT 2"
         ids = [found for (found,) in self._database.rows(sql, wanted, LATEST)]
         if ids and (len(ids) == 1 or wanted == LATEST):

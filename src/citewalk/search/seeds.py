@@ -9,7 +9,7 @@ from pathlib import Path
 from citewalk.core.errors import CitewalkError
 from citewalk.core.identity import merge, same_work
 from citewalk.core.paper import Paper, Reference
-from citewalk.core.text import clean, shorten
+from citewalk.core.text import clean, shorten, title_key
 from citewalk.formats.records import Problem
 from citewalk.search.actions import Hit, Outcome
 from citewalk.search.crawl import now
@@ -43,13 +43,15 @@ def read_known(entries: Sequence[str | PathLike[str]]) -> list[Known]:
     return known
 
 
-async def complete(run: Run, known: Sequence[Known], executor: Executor) -> list[Paper]:
+async def complete(
+    run: Run, known: Sequence[Known], executor: Executor, *, keep_unknown: bool = False
+) -> list[Paper]:
     """The papers, under their sources' ids and filled in from them where they are found."""
     for problem in (entry for entry in known if isinstance(entry, Problem)):
         run.warn(f"Skipped {problem}")
     entries = [entry for entry in known if not isinstance(entry, Problem)]
     references = [Reference(entry.id, entry.title) for entry in entries]
-    papers = []
+    papers, unknown = [], []
     for entry, found in zip(entries, await executor.resolve(references), strict=True):
         if isinstance(entry, Paper) and entry.text:
             is_it = found and (
@@ -61,23 +63,25 @@ async def complete(run: Run, known: Sequence[Known], executor: Executor) -> list
         else:
             name = shorten(entry.id or entry.title, 80)
             run.warn(f'"{name}" is neither a file nor a paper that the sources know.')
+            unknown.append(Paper(entry.id or name, entry.title))
     if known and not papers:
         raise CitewalkError(f"None of the given papers could be used. {run.header.warnings[-1]}")
-    return papers
+    return papers + unknown if keep_unknown else papers
 
 
 async def plant(
     run: Run, like: Sequence[Known], check: Sequence[Known], executor: Executor
 ) -> None:
     """Enter the seeds, except those held back as the check."""
-    run.header.check = [replace(p, references=()) for p in await complete(run, check, executor)]
+    held_back = await complete(run, check, executor, keep_unknown=True)
+    run.header.check = [replace(paper, references=()) for paper in held_back]
+    held_ids = {id for paper in held_back for id in paper.ids}
+    held_titles = {title_key(paper.title) for paper in held_back} - {""}
     seeds = []
     for paper in await complete(run, like, executor):
         if not replace(run.request.dates, after=None).admits(paper.published):
             run.warn(f'"{shorten(paper.label, 60)}" is past --before, so it was not used.')
-        elif not any(
-            set(paper.ids) & set(held.ids) or same_work(paper, held) for held in run.header.check
-        ):
+        elif held_ids.isdisjoint(paper.ids) and title_key(paper.title) not in held_titles:
             seeds.append(paper)
     if seeds:
         [step] = run.plan([SEEDS], new_round=False)

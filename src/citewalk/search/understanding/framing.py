@@ -1,0 +1,42 @@
+"""Drops the words with which people ask: "Could you list some papers that discuss"."""
+
+from citewalk.core.text import sentences
+from citewalk.search.understanding.phrases import ABOUT, PAPERS, either, pattern, tidy
+
+_ASKING = either(
+    "please give show find list provide recommend suggest name mention tell point direct share "
+    "cite get search look(?:ing)? want need like interested know aware help locate refer identify "
+    "could can would do does are is have has what which who where any there i i'm i'd we you"
+)
+_FILLER = either(
+    "me us am to for in of a an the all some few several with about on been exists? existing "
+    "related relevant recent latest cutting.edge examples? good academic scientific such that"
+)
+_AUXILIARY = either("that which where who have has had been are is were was done conducted there")
+_TREATING = either(
+    "discuss show explor examin investigat propos describ address focus introduc present provid "
+    "demonstrat analy[sz] us utili[sz] employ appl deal talk look stud suggest consider support"
+)
+# What stands between "papers" and the topic: "that have explored the use of".
+_LEAD_IN = (
+    rf"(?:{_AUXILIARY} )*(?:{_TREATING}(?:e|e?s|ed|ing|y|ie[sd])? )?(?:{ABOUT} )?"
+    r"(?:the (?:topic|use|application) of |the (?:claim|idea) that |using )?(?:the )?"
+)
+_OPENING = pattern(
+    rf"(?:{_ASKING},? (?:(?:{_ASKING}|{_FILLER}),? )*(?:{PAPERS} )+{_LEAD_IN}"
+    rf"|(?:{_FILLER} )*(?:{PAPERS} )+(?=(?:{_AUXILIARY}|{ABOUT}|{_TREATING}ing) ){_LEAD_IN}"
+    r"|(?:please |(?:can|could) you )*"
+    r"(?:(?:give|show|find|tell) me(?: about)?|i(?: am|'m) looking for) )"
+)
+# "RAG papers" asks for RAG, but "summarization of scientific papers" is about papers.
+_CLOSING = pattern(r"^(\S+) papers$|,? please[.?!]?$")
+_NOTHING_ELSE = pattern(rf"(?:(?:{_ASKING}|{_FILLER}|{PAPERS}|thanks?|this|it|only)(?:\W+|$))*+")
+
+
+def without_framing(text: str) -> str:
+    kept = []
+    for sentence in sentences(text):
+        if not _NOTHING_ELSE.fullmatch(sentence):
+            frame = _OPENING.match(sentence)
+            kept.append(sentence[frame.end() :].rstrip("?.") + "." if frame else sentence)
+    return tidy(_CLOSING.sub(r"\1", tidy(" ".join(kept))))
