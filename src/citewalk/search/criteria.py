@@ -16,8 +16,10 @@ _OVERVIEW_TITLE = re.compile(
     re.IGNORECASE,
 )
 _OVERVIEW_CLAIM = re.compile(
-    r"\b(?:this|our) (?:(?:comprehensive|systematic|literature|narrative|scoping) )*(?:survey|review)\b"
-    r"|\b(?:we|this (?:paper|article|work)) (?:surveys?|(?:systematically|comprehensively) reviews?)\b"
+    r"\b(?:this|our) (?:(?:comprehensive|systematic|literature|narrative|scoping) )*"
+    r"(?:survey|review)\b"
+    r"|\b(?:we|this (?:paper|article|work)) "
+    r"(?:surveys?|(?:systematically|comprehensively) reviews?)\b"
     r"|\ba (?:comprehensive|systematic|thorough) (?:literature )?(?:survey|review|overview)\b",
     re.IGNORECASE,
 )
