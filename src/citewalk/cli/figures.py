@@ -1,14 +1,12 @@
-"""What `eval qa` and `eval selector` share: the choice of lines, and printing figures."""
+"""What the evaluations share: the choice of lines, and printing figures."""
 
-import json
 from collections.abc import Mapping
-from dataclasses import asdict
 from typing import Annotated, Any
 
 import typer
 
 from citewalk.cli.options import PlainFormat
-from citewalk.cli.terminal import emit, warn
+from citewalk.cli.terminal import emit, emit_json, warn
 
 Every = Annotated[int, typer.Option(help="Take every Nth entry of the file.", min=1, metavar="N")]
 Limit = Annotated[int | None, typer.Option(help="Stop after N entries.", min=1, metavar="N")]
@@ -19,8 +17,10 @@ def report(
 ) -> None:
     for warning in warnings:
         warn(warning)
-    as_json = json.dumps(figures, indent=2, ensure_ascii=False, default=asdict) + "\n"
-    emit(as_json if format == PlainFormat.JSON else table, None)
+    if format == PlainFormat.JSON:
+        emit_json(figures)
+    else:
+        emit(table, None)
 
 
 def figure_lines(figures: Mapping[str, Any]) -> list[str]:

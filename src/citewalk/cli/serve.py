@@ -9,7 +9,7 @@ import typer
 
 from citewalk.cli import options
 from citewalk.cli.options import option
-from citewalk.cli.terminal import progress_bars, say
+from citewalk.cli.terminal import activity, progress_bars, say
 from citewalk.core.errors import UsageError
 
 if TYPE_CHECKING:
@@ -76,7 +76,7 @@ def serve(
             starting.close()
             say(f"citewalk is at {server.address_of(listener)} (Ctrl-C stops it)", "bold")
 
-        say("Loading the encoders")
+        starting.enter_context(activity("Loading the encoders"))
         server.serve(
             chosen,
             listener,

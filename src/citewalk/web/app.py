@@ -5,9 +5,10 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from fastapi import APIRouter, FastAPI, Request, Response
+from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, JSONResponse
+from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
@@ -25,6 +26,13 @@ from citewalk.web.service import Served, Service
 _STATIC = Path(__file__).with_name("static")
 _ASKING_OPTIONS = ("model", "base_url", "templates", "max_tokens")
 _STATUSES = {UsageError: 400, SourceError: 502, ModelError: 502, CitewalkError: 409}
+_REFUSAL = {
+    "type": "object",
+    "required": ["detail"],
+    "properties": {
+        "detail": {"type": "string", "description": "The cause and the fix, in a line."}
+    },
+}
 _REFUSALS = {
     400: "The request makes no sense.",
     401: "The token is missing or wrong.",
@@ -86,9 +94,11 @@ def create_app(service: Service, token: str = "") -> FastAPI:
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,
+        # The guard checks the token. This only puts it into the OpenAPI description.
+        dependencies=[Depends(HTTPBearer(auto_error=False))] if token else [],
         generate_unique_id_function=lambda route: route.name,
         responses={
-            status: {"model": schemas.Refusal, "description": meaning}
+            status: {"description": meaning, "content": {"application/json": {"schema": _REFUSAL}}}
             for status, meaning in _REFUSALS.items()
         },
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
@@ -101,8 +111,16 @@ def create_app(service: Service, token: str = "") -> FastAPI:
     app.add_route("/", lambda _: FileResponse(_STATIC / "index.html"), include_in_schema=False)
     for kind in (CitewalkError, RequestValidationError, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _refusal)
+    app.add_exception_handler(405, _wrong_method)
     app.add_middleware(Guard, token=token)
     return app
+
+
+async def _wrong_method(request: Request, _: Exception) -> Response:
+    """Starlette would name the methods of only the first route on this path."""
+    path = getattr(request.scope.get("route"), "path", "")
+    allowed = ", ".join(request.app.openapi()["paths"].get(path, ["get"])).upper()
+    return JSONResponse({"detail": f"This path takes {allowed}."}, 405, {"Allow": allowed})
 
 
 async def _refusal(_: Request, error: Exception) -> Response:

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from citewalk.core.errors import CitewalkError
 from citewalk.search.engine import Engine
-from citewalk.search.run import Header, Run, State
+from citewalk.search.run import Run
 from citewalk.search.run_store import RunStore
 from citewalk.search.seeds import Known
 from citewalk.search.workspace import Workspace
@@ -28,9 +28,9 @@ class Jobs:
         self._next_step: dict[str, asyncio.Event] = {}
         self._closing = False
 
-    def state_of(self, header: Header) -> State:
-        """A run that is still winding down here can't be resumed yet."""
-        return "running" if header.id in self._tasks else header.state
+    def going(self) -> frozenset[str]:
+        """The runs at work here, with those that are still starting or winding down."""
+        return frozenset(self._tasks)
 
     async def start(self, id: str, prepare: Callable[[], Run], like: Sequence[Known] = ()) -> None:
         """Returns once the first step is stored, and raises if the run fails before that."""
@@ -54,14 +54,14 @@ class Jobs:
         self._closing = True
         await asyncio.gather(*map(self.stop, list(self._tasks)))
 
-    async def steps(self, id: str, since: int) -> AsyncIterator[tuple[int, str]]:
-        """The run's numbered messages after `since`, until it ends."""
+    async def steps(self, id: str, since: int) -> AsyncIterator[list[tuple[int, str]]]:
+        """The run's numbered messages after `since`, until it ends. An idle second gives none."""
         while True:
             signal, ours = self._next_step.get(id) or asyncio.Event(), id in self._tasks
             going = ours or (await asyncio.to_thread(self._store.header, id)).state == "running"
-            for number, message in await asyncio.to_thread(self._store.events, id, since):
-                since = number
-                yield number, message
+            steps = await asyncio.to_thread(self._store.events, id, since)
+            since = steps[-1][0] if steps else since
+            yield steps
             if not going or (self._closing and not ours):
                 return
             with suppress(TimeoutError):

@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+from typing import Annotated
 
 from fastapi import APIRouter, Response
 from fastapi.responses import JSONResponse
@@ -11,6 +12,7 @@ from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.paper import Paper
 from citewalk.core.text import clean
 from citewalk.web import limits
+from citewalk.web.schemas import WHOLE
 from citewalk.web.service import Served
 
 _DEFAULT_TOPK = 3
@@ -21,7 +23,9 @@ router = APIRouter(tags=["Search-R1"])
 
 class Queries(BaseModel):
     queries: list[str] = Field(max_length=limits.QUERIES)
-    topk: int | None = Field(None, ge=0, le=limits.TOPK, strict=True, description="0 or null: 3.")
+    topk: Annotated[int, Field(ge=0, le=limits.TOPK, strict=True), WHOLE] | None = Field(
+        None, description="0 or null: 3."
+    )
     return_scores: bool = Field(False, strict=True)
 
 

@@ -1,14 +1,15 @@
 """Routes that start, follow, steer and export runs."""
 
 import asyncio
+import json
 from collections.abc import AsyncIterator
-from contextlib import AbstractContextManager, nullcontext
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Header, HTTPException, Path, Query, Response
 from fastapi.responses import JSONResponse
-from fastapi.sse import EventSourceResponse, ServerSentEvent
+from fastapi.sse import EventSourceResponse, format_sse_event
 
 from citewalk.core.dates import DateRange
 from citewalk.core.errors import CitewalkError, UsageError
@@ -73,7 +74,7 @@ async def start_run(service: Served, search: schemas.Search) -> schemas.RunSumma
         seeded=bool(like),
     )
     await service.jobs.start(run.header.id, lambda: run, like)
-    return _summary(service, run.header)
+    return await asyncio.to_thread(_summary_of, service, run.header.id)
 
 
 @router.get("")
@@ -81,7 +82,8 @@ def list_runs(
     service: Served, limit: Annotated[int, Query(ge=1, le=10_000)] = 100
 ) -> list[schemas.RunSummary]:
     """The stored runs, newest first, with those of the command line."""
-    return [_summary(service, header) for header in service.store.headers(limit)]
+    going = service.jobs.going()
+    return [_summary(header, going) for header in service.store.headers(limit)]
 
 
 @router.get("/{run}", response_model=schemas.RunResult)
@@ -91,9 +93,9 @@ def get_run(
     top: Annotated[int | None, Query(ge=1, description="The best N, selected or not.")] = None,
 ) -> Response:
     """The run as it stands, with its selected papers."""
-    run = service.store.load(id)
+    going, run = service.jobs.going(), service.store.load(id)
     result, events = result_of(run, top), service.store.events(id)
-    body = result.to_dict() | _summary(service, run.header).model_dump()
+    body = result.to_dict() | _summary(run.header, going).model_dump()
     body["coverage"]["summary"] = str(result.coverage)
     body["activity"] = events[-1][1] if events else ""
     body["cannot_resume"] = service.foreign_setup(run.options)
@@ -112,19 +114,29 @@ async def follow_run(
     service: Served,
     id: RunId,
     last_event_id: Annotated[int, Header(ge=0, le=_LARGEST_NUMBER)] = 0,
-) -> AsyncIterator[ServerSentEvent]:
+) -> Response:
     """Every `step` so far and to come, as `{"message"}`; then `end`, as `{"state"}`."""
-    async for number, message in service.jobs.steps(id, last_event_id):
-        yield ServerSentEvent(event="step", id=str(number), data={"message": message})
-    header = await asyncio.to_thread(service.store.header, id)
-    yield ServerSentEvent(event="end", data={"state": header.state})
+
+    def event(name: str, id: str | None, **data: str) -> bytes:
+        return format_sse_event(event=name, id=id, data_str=json.dumps(data))
+
+    # A route that yields events itself would log a traceback whenever a reader hangs up early.
+    async def stream() -> AsyncIterator[bytes]:
+        with suppress(CitewalkError):  # the run was deleted meanwhile
+            async for steps in service.jobs.steps(id, last_event_id):
+                events = (event("step", str(number), message=message) for number, message in steps)
+                yield b"".join(events) or format_sse_event(comment="waiting")
+            header = await asyncio.to_thread(service.store.header, id)
+            yield event("end", None, state=header.state)
+
+    return EventSourceResponse(stream(), headers={"X-Accel-Buffering": "no"})
 
 
 @router.post("/{run}/stop")
 async def stop_run(service: Served, id: RunId) -> schemas.RunSummary:
     """Stop searching. All that was found is kept, and the run can be resumed."""
     await service.jobs.stop(id)
-    summary = _summary(service, await asyncio.to_thread(service.store.header, id))
+    summary = await asyncio.to_thread(_summary_of, service, id)
     if summary.state == "running":
         raise CitewalkError("Another program is running this search. Stop it there.")
     return summary
@@ -144,7 +156,7 @@ async def resume_run(
         return run
 
     await service.jobs.start(id, prepare)
-    return _summary(service, await asyncio.to_thread(service.store.header, id))
+    return await asyncio.to_thread(_summary_of, service, id)
 
 
 @router.post("/{run}/marks", status_code=204)
@@ -203,12 +215,18 @@ def export_run(service: Served, id: RunId, wanted: schemas.Export) -> Response:
     return Response(text, media_type=media, headers=name)
 
 
-def _summary(service: Service, header: runs.Header) -> schemas.RunSummary:
+def _summary_of(service: Service, id: str) -> schemas.RunSummary:
+    going = service.jobs.going()
+    return _summary(service.store.header(id), going)
+
+
+def _summary(header: runs.Header, going: frozenset[str]) -> schemas.RunSummary:
+    """`going` is taken before the header is read, so that an end is never told with older data."""
     return schemas.RunSummary(
         run=header.id,
         query=header.request.text,
         created=header.created,
-        state=service.jobs.state_of(header),
+        state="running" if header.id in going else header.state,
     )
 
 
@@ -216,8 +234,13 @@ def _known(seed: str | schemas.Seed) -> Known:
     """A string is an id or a title. Unlike `--like`, it is never taken for a file's name."""
     if isinstance(seed, str):
         return as_reference(clean(seed))
+    if not any(map(clean, (seed.id, seed.title, seed.abstract))):
+        raise UsageError("A seed needs an id, a title or an abstract.")
     return make_paper(
         own_id=seed.id,
-        references=[Reference(cited.id, cited.title) for cited in seed.references],
+        references=[
+            Reference(cited.id, cited.title, sections=tuple(cited.sections))
+            for cited in seed.references
+        ],
         **seed.model_dump(exclude={"id", "references"}),
     )

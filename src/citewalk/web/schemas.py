@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from citewalk.core.request import CriterionVerdict, Decision
 from citewalk.core.source import SourceStatus
@@ -14,10 +14,16 @@ from citewalk.search.run import State, Verdict
 from citewalk.search.understanding import MAX_REQUEST_CHARACTERS
 from citewalk.web import limits
 
+# JSON has one kind of number, so 3.0 is a whole one. "3" and true are not.
+WHOLE = BeforeValidator(
+    lambda value: int(value) if isinstance(value, float) and value.is_integer() else value
+)
 Line = Annotated[str, Field(max_length=2000)]
 PaperName = Annotated[str, Field(min_length=1, max_length=2000, description="An id or a title.")]
 Day = Annotated[str, Field(max_length=40, description="A year, a month or a day.")]
-Budget = Annotated[int, Field(ge=0, le=limits.JUDGED, description="The most papers to judge.")]
+Budget = Annotated[
+    int, Field(ge=0, le=limits.JUDGED, description="The most papers to judge."), WHOLE
+]
 
 
 class _Input(BaseModel):
@@ -27,6 +33,7 @@ class _Input(BaseModel):
 class Cited(_Input):
     id: str = ""
     title: str = ""
+    sections: list[str] = []
 
 
 class Seed(_Input):
@@ -53,7 +60,7 @@ class Search(_Scoped):
     must: list[Line] = Field([], max_length=limits.CRITERIA)
     must_not: list[Line] = Field([], max_length=limits.CRITERIA)
     like: list[PaperName | Seed] = Field([], max_length=limits.SEEDS)
-    depth: int = Field(DEFAULT_DEPTH, ge=0, le=limits.DEPTH)
+    depth: Annotated[int, Field(ge=0, le=limits.DEPTH), WHOLE] = DEFAULT_DEPTH
     max_papers: Budget | None = None
 
 
@@ -74,10 +81,6 @@ class NewMark(_Input):
 class Export(_Input):
     format: ExportFormat | Literal["report"]
     papers: list[str] | None = Field(None, description="Ids, in order. Default: the selected ones.")
-
-
-class Refusal(BaseModel):
-    detail: str = Field(description="One line with the cause and the fix.")
 
 
 class LibraryInfo(BaseModel):

@@ -129,7 +129,10 @@ def _seed(paper: Paper) -> schemas.Seed:
         abstract=paper.abstract,
         authors=list(paper.authors),
         published=paper.published,
-        references=[schemas.Cited(id=cited.id, title=cited.title) for cited in paper.references],
+        references=[
+            schemas.Cited(id=cited.id, title=cited.title, sections=list(cited.sections))
+            for cited in paper.references
+        ],
     )
 
 

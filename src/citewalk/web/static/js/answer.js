@@ -31,7 +31,12 @@ export function answerView(id) {
   const stored = storedAnswers().find((each) => each.id === id);
   if (!stored) {
     const again = el("a.button.primary", { href: "#/" }, "Ask a question");
-    return emptyState("question", el("h1", "This answer is not here"), "An answer is kept only in the browser that asked for it.", again);
+    return emptyState(
+      "question",
+      el("h1", "This answer is not here"),
+      "An answer is kept only in the browser that asked for it.",
+      again,
+    );
   }
   const { question, before, after } = stored.asked;
   const body = el("div.stack", { "aria-live": "polite" });
@@ -47,7 +52,10 @@ export function answerView(id) {
       keep(storedAnswers().map((each) => (each.id === id ? { ...each, reply } : each)));
       put(body, answerParts(reply));
     } catch (error) {
-      put(body, notice("error", error.message, " ", button(".link", null, "Try again", fetchAnswer)));
+      put(
+        body,
+        notice("error", error.message, " ", button(".link", null, "Try again", fetchAnswer)),
+      );
     }
   }
 
@@ -73,9 +81,24 @@ function answerParts({ answer, evidence, answered_by: by, warnings }) {
       : `Answered by ${by}, from ${count(evidence.length, "paper")}.`;
   return [
     answer
-      ? el("section.answer", el("h2.label", "Answer"), el("p.answer-text", answer), el("p.hint", how))
-      : emptyState("question", el("h2", "No paper gave an answer"), "Ask for one short fact in other words, or look for papers on the topic."),
-    evidence.length > 0 && [el("h2.label", "Evidence"), el("ol.evidence", evidence.map((each) => evidenceRow(each, answer)))],
+      ? el(
+          "section.answer",
+          el("h2.label", "Answer"),
+          el("p.answer-text", answer),
+          el("p.hint", how),
+        )
+      : emptyState(
+          "question",
+          el("h2", "No paper gave an answer"),
+          "Ask for one short fact in other words, or look for papers on the topic.",
+        ),
+    evidence.length > 0 && [
+      el("h2.label", "Evidence"),
+      el(
+        "ol.evidence",
+        evidence.map((each) => evidenceRow(each, answer)),
+      ),
+    ],
     warnings.map((warning) => notice("info", warning)),
   ];
 }
@@ -86,6 +109,11 @@ function evidenceRow({ id, title, quote, link, retracted }, answer) {
   return el(
     "li",
     el("blockquote", highlighted(quote, asQuoted)),
-    el("p.source", retracted && el("span.tag.retracted", "Retracted"), outLink(link, title), el("span.hint", id)),
+    el(
+      "p.source",
+      retracted && el("span.tag.retracted", "Retracted"),
+      outLink(link, title),
+      el("span.hint", id),
+    ),
   );
 }

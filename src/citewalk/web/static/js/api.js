@@ -22,10 +22,13 @@ async function request(method, path, body, signal) {
     headers["Content-Type"] = isFile ? "application/octet-stream" : "application/json";
     body = isFile ? body : JSON.stringify(body);
   }
-  const response = await fetch(`api/${path}`, { method, headers, body, signal }).catch(() => {
-    signal?.throwIfAborted();
-    throw new ApiError("The server does not answer. Is citewalk serve still running?", 0);
-  });
+  const keepalive = path.endsWith("/marks"); // a mark outlives the page that made it
+  const response = await fetch(`api/${path}`, { method, headers, body, signal, keepalive }).catch(
+    () => {
+      signal?.throwIfAborted();
+      throw new ApiError("The server does not answer. Is citewalk serve still running?", 0);
+    },
+  );
   if (response.ok) return response;
   const refusal = await response.json().catch(() => ({}));
   throw new ApiError(refusal.detail ?? `The server answered ${response.status}.`, response.status);
@@ -56,7 +59,7 @@ export async function* events(path, signal) {
   const response = await request("GET", path, null, signal);
   const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
   let unfinished = "";
-  for (let chunk; !(chunk = await reader.read()).done; ) {
+  for (let chunk; !(chunk = await reader.read()).done;) {
     const blocks = (unfinished + chunk.value).split("\n\n");
     unfinished = blocks.pop();
     for (const block of blocks) {

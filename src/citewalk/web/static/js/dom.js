@@ -57,11 +57,27 @@ export function put(node, ...children) {
   return node;
 }
 
-/** The same, but whichever control had the focus gets it back, if it has a `data-key`. */
+/**
+ * The same, but nodes that would not change stay, so that a redraw swallows no click or selection.
+ * A control that had the focus gets it back, if it has a `data-key`.
+ */
 export function refill(node, ...children) {
   const key = node.contains(document.activeElement) && document.activeElement.dataset.key;
-  put(node, children);
+  patch(node, put(document.createElement("div"), children));
   if (key) node.querySelector(`[data-key="${CSS.escape(key)}"]`)?.focus({ preventScroll: true });
+}
+
+function patch(node, wanted) {
+  const children = [...wanted.childNodes];
+  children.forEach((child, place) => {
+    const old = node.childNodes[place];
+    if (!old) node.append(child);
+    else if (old.isEqualNode(child)) return;
+    else if (old.matches?.("div, ul, li") && old.cloneNode().isEqualNode(child.cloneNode())) {
+      patch(old, child);
+    } else old.replaceWith(child);
+  });
+  while (node.childNodes[children.length]) node.lastChild.remove();
 }
 
 export function icon(name) {
@@ -97,7 +113,12 @@ export function outLink(address, ...children) {
 
 export function notice(kind, ...children) {
   const role = kind === "error" ? "alert" : null;
-  return el(`div.notice.${kind}`, { role }, icon(kind === "info" ? "info" : "warning"), el("div", children));
+  return el(
+    `div.notice.${kind}`,
+    { role },
+    icon(kind === "info" ? "info" : "warning"),
+    el("div", children),
+  );
 }
 
 export function emptyState(glyph, heading, text, ...actions) {
@@ -120,7 +141,11 @@ export function dialog(title, content, classes = "") {
   const node = el(
     `dialog${classes}`,
     { "aria-label": title, closedby: "any", onclose: () => node.remove() },
-    el("div.dialog-head", heading, iconButton("close", "Close", () => node.close())),
+    el(
+      "div.dialog-head",
+      heading,
+      iconButton("close", "Close", () => node.close()),
+    ),
     content,
   );
   document.body.append(node);

@@ -4,8 +4,8 @@ import { number } from "./text.js";
 
 const FORMATS = {
   bibtex: ["BibTeX", "For LaTeX and JabRef"],
-  ris: ["RIS", "For Zotero, EndNote and Rayyan"],
-  csv: ["CSV", "For spreadsheets, with your marks"],
+  ris: ["RIS", "For Zotero and EndNote"],
+  csv: ["CSV", "A table, with your marks"],
   markdown: ["Markdown", "A reading list with reasons"],
   "csl-json": ["CSL-JSON", "For Pandoc and citation styles"],
   json: ["JSON", "Everything, for scripts"],
@@ -28,13 +28,22 @@ export function showExport(session, shown) {
     }
   };
   const way = ([format, [name, use]]) =>
-    el("button.way", { type: "button", onclick: () => save(format) }, icon("download"), el("span", el("b", name), use));
+    el(
+      "button.way",
+      { type: "button", onclick: () => save(format) },
+      icon("download"),
+      el("span", el("b", name), use),
+    );
   const box = dialog("Export", [
     el(
       "div.inline",
       { role: "radiogroup", "aria-label": "Which papers" },
       el("label.choice", onlySelected, `Selected${maybe} (${number(kept.length)})`),
-      el("label.choice", radio(kept.length === 0), `The list as filtered (${number(shown.length)})`),
+      el(
+        "label.choice",
+        radio(kept.length === 0),
+        `The list as filtered (${number(shown.length)})`,
+      ),
     ),
     el("div.ways", Object.entries(FORMATS).map(way)),
     problem,

@@ -9,7 +9,11 @@ import { count, number } from "./text.js";
 const FORMATS = "BibTeX, RIS, CSV, Excel, PubMed, JSON Lines, PDF, or a list of ids";
 
 export function acceptDrops() {
-  const cover = el("div.drop-cover", { hidden: true }, el("div", icon("upload"), el("b", "Drop to import"), FORMATS));
+  const cover = el(
+    "div.drop-cover",
+    { hidden: true },
+    el("div", icon("upload"), el("b", "Drop to import"), FORMATS),
+  );
   document.body.append(cover);
   const hasFiles = (event) => event.dataTransfer.types.includes("Files");
   addEventListener("dragover", (event) => {
@@ -27,7 +31,11 @@ export function acceptDrops() {
 }
 
 function choose(use) {
-  const input = el("input", { type: "file", multiple: true, onchange: () => use([...input.files]) });
+  const input = el("input", {
+    type: "file",
+    multiple: true,
+    onchange: () => use([...input.files]),
+  });
   input.click();
 }
 
@@ -44,14 +52,24 @@ function offer(files) {
   if (!files.length) return;
   const [box, body] = open(files);
   const way = (glyph, name, detail, use, disabled) =>
-    el("button.way", { type: "button", disabled, onclick: () => use(files, box, body) }, icon(glyph), el("span", el("b", name), detail));
+    el(
+      "button.way",
+      { type: "button", disabled, onclick: () => use(files, box, body) },
+      icon(glyph),
+      el("span", el("b", name), detail),
+    );
   const toLibrary = canImport()
     ? "Every later search will cover these papers."
     : "This needs a library of your own: citewalk serve --library DIR";
   put(
     body,
     way("library", "Add to the library", toLibrary, addToLibrary, !canImport()),
-    way("paper", "Use as seed papers", "Start a search from them, to find more like them.", addSeeds),
+    way(
+      "paper",
+      "Use as seed papers",
+      "Start a search from them, to find more like them.",
+      addSeeds,
+    ),
   );
 }
 
@@ -81,8 +99,17 @@ function report(box, body, summary, problems, next = () => {}) {
     box.close();
     next();
   });
-  const list = el("ul.problems", { tabindex: 0 }, problems.map((problem) => el("li", problem)));
-  put(body, summary, problems.length > 0 && notice(summary ? "warning" : "error", list), el("div.dialog-actions", done));
+  const list = el(
+    "ul.problems",
+    { tabindex: 0 },
+    problems.map((problem) => el("li", problem)),
+  );
+  put(
+    body,
+    summary,
+    problems.length > 0 && notice(summary ? "warning" : "error", list),
+    el("div.dialog-actions", done),
+  );
   done.focus();
 }
 
@@ -90,7 +117,11 @@ async function addToLibrary(files, box, body) {
   const [replies, problems] = await sendEach(files, "imports", body);
   const figure = (key, label) =>
     el("div", el("b", number(replies.reduce((sum, reply) => sum + reply[key], 0))), label);
-  const figures = [figure("added", "added"), figure("merged", "already there"), figure("skipped", "skipped")];
+  const figures = [
+    figure("added", "added"),
+    figure("merged", "already there"),
+    figure("skipped", "skipped"),
+  ];
   report(box, body, replies.length > 0 && el("div.figures", figures), problems);
   readServer().catch(() => {});
 }
@@ -108,7 +139,13 @@ async function addSeeds(files, box, body) {
     updateDraft({ seeds: [...byId.values()], mode: "search" });
   }
   if (problems.length) {
-    return report(box, body, papers.length > 0 && el("p", `Read ${count(papers.length, "seed paper")}.`), problems, show);
+    return report(
+      box,
+      body,
+      papers.length > 0 && el("p", `Read ${count(papers.length, "seed paper")}.`),
+      problems,
+      show,
+    );
   }
   box.close();
   show();

@@ -28,18 +28,22 @@ const MODES = { search: "Find papers", ask: "Answer a question" };
 export function homeView(_, signal) {
   let openPanel = draft.seeds.length ? "seeds" : null;
   let busy = false;
-  const box = el("textarea", {
-    rows: 3,
-    autofocus: true,
-    "aria-label": "Your request or question",
-    placeholder: "Describe the papers you need, or ask a question",
-    oninput: () => change({ text: box.value }),
-    onkeydown: (event) => {
-      if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
-      event.preventDefault();
-      form.requestSubmit();
+  const box = el(
+    "textarea",
+    {
+      rows: 3,
+      autofocus: true,
+      "aria-label": "Your request or question",
+      placeholder: "Describe the papers you need, or ask a question",
+      oninput: () => change({ text: box.value }),
+      onkeydown: (event) => {
+        if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+        event.preventDefault();
+        form.requestSubmit();
+      },
     },
-  }, draft.text);
+    draft.text,
+  );
   const modes = el("div.segments", { role: "group", "aria-label": "What to do" });
   const submit = el("button.primary.submit");
   const toggles = el("div.toggles");
@@ -73,21 +77,36 @@ export function homeView(_, signal) {
         button("", null, label, () => change({ mode: key }), { "aria-pressed": key === mode }),
       ),
     );
-    put(submit, el("span", mode === "ask" ? "Ask" : "Search"), busy ? el("span.spinner") : icon("arrow"));
+    put(
+      submit,
+      el("span", mode === "ask" ? "Ask" : "Search"),
+      busy ? el("span.spinner") : icon("arrow"),
+    );
     refill(
       toggles,
       offered().map(([key, { glyph, label, summary }]) =>
-        button(summary() ? ".toggle.set" : ".toggle", glyph, summary() || label, () => {
-          openPanel = openPanel === key ? null : key;
-          drawControls();
-          drawPanel();
-        }, { "aria-expanded": openPanel === key, "data-key": key }),
+        button(
+          summary() ? ".toggle.set" : ".toggle",
+          glyph,
+          summary() || label,
+          () => {
+            openPanel = openPanel === key ? null : key;
+            drawControls();
+            drawPanel();
+          },
+          { "aria-expanded": openPanel === key, "data-key": key },
+        ),
       ),
     );
   }
 
   function drawPanel() {
-    put(panel, offered().find(([key]) => key === openPanel)?.[1].draw(change));
+    put(
+      panel,
+      offered()
+        .find(([key]) => key === openPanel)?.[1]
+        .draw(change),
+    );
   }
 
   function drawSurroundings() {
@@ -102,20 +121,32 @@ export function homeView(_, signal) {
       const text = "Drop a BibTeX, RIS, CSV or PDF file anywhere on this page to fill it.";
       return put(
         below,
-        el("div.first-import", el("h2", "Your library is empty"), el("p", text), button("", "upload", "Choose a file", chooseFiles)),
+        el(
+          "div.first-import",
+          el("h2", "Your library is empty"),
+          el("p", text),
+          button("", "upload", "Choose a file", chooseFiles),
+        ),
       );
     }
     const example = (text) => {
       const glyph = modeOf({ text, seeds: [] }) === "ask" ? "question" : "search";
-      return el("li", button(".example", glyph, text, () => {
-        box.value = text;
-        change({ text, mode: null });
-        // In the user's own library, an example is only a pattern to edit.
-        if (canImport()) box.focus();
-        else form.requestSubmit();
-      }));
+      return el(
+        "li",
+        button(".example", glyph, text, () => {
+          box.value = text;
+          change({ text, mode: null });
+          // In the user's own library, an example is only a pattern to edit.
+          if (canImport()) box.focus();
+          else form.requestSubmit();
+        }),
+      );
     };
-    put(below, el("h2.label", "For example"), el("ul.examples", EXAMPLES[library?.demo ? "demo" : "other"].map(example)));
+    put(
+      below,
+      el("h2.label", "For example"),
+      el("ul.examples", EXAMPLES[library?.demo ? "demo" : "other"].map(example)),
+    );
   }
 
   async function send(event) {
@@ -126,10 +157,14 @@ export function homeView(_, signal) {
       after: draft.after.trim() || null,
       sources: app.server.sources.filter((name) => !draft.skippedSources.includes(name)),
     };
-    if (modeOf(draft) === "ask" && draft.text.trim()) return ask({ question: draft.text.trim(), ...scope });
+    if (modeOf(draft) === "ask" && draft.text.trim())
+      return ask({ question: draft.text.trim(), ...scope });
     busy = true;
     drawControls();
-    put(outcome, el("div.starting", el("p.hint", { role: "status" }, "Starting the search…"), skeleton(2)));
+    put(
+      outcome,
+      el("div.starting", el("p.hint", { role: "status" }, "Starting the search…"), skeleton(2)),
+    );
     try {
       const { run } = await api.post("runs", {
         query: draft.text,
@@ -152,10 +187,14 @@ export function homeView(_, signal) {
   }
 
   app.addEventListener("server", drawSurroundings, { signal });
-  app.addEventListener("seeds", () => {
-    openPanel = "seeds";
-    change({ seeds: draft.seeds });
-  }, { signal });
+  app.addEventListener(
+    "seeds",
+    () => {
+      openPanel = "seeds";
+      change({ seeds: draft.seeds });
+    },
+    { signal },
+  );
   drawControls();
   drawPanel();
   drawSurroundings();

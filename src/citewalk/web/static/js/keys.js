@@ -12,7 +12,13 @@ const KEYS = [
 ];
 
 export function showKeys() {
-  const row = ([keys, meaning]) => [el("dt", keys.map((key) => el("kbd", key))), el("dd", meaning)];
+  const row = ([keys, meaning]) => [
+    el(
+      "dt",
+      keys.map((key) => el("kbd", key)),
+    ),
+    el("dd", meaning),
+  ];
   dialog("Keyboard shortcuts", el("dl.keys", KEYS.map(row)));
 }
 

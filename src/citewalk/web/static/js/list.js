@@ -14,7 +14,10 @@ const FILTERS = {
   yes: ["Marked yes", (paper) => paper.mark === "yes"],
   maybe: ["Marked maybe", (paper) => paper.mark === "maybe"],
   no: ["Marked no", (paper) => paper.mark === "no"],
-  linked: ["Found by citation only", (paper) => paper.found_by.length > 0 && paper.found_by.every((step) => step.paper)],
+  linked: [
+    "Found by citation only",
+    (paper) => paper.found_by.length > 0 && paper.found_by.every((step) => step.paper),
+  ],
 };
 const collator = new Intl.Collator("en");
 const byDate = (sign) => (one, other) =>
@@ -27,7 +30,8 @@ const ORDERS = {
   linked: ["Most linked", (one, other) => links(other) - links(one)],
   title: ["Title", (one, other) => collator.compare(one.title, other.title)],
 };
-const labels = (table) => Object.fromEntries(Object.entries(table).map(([key, [label]]) => [key, label]));
+const labels = (table) =>
+  Object.fromEntries(Object.entries(table).map(([key, [label]]) => [key, label]));
 
 const searchable = new WeakMap();
 
@@ -63,7 +67,15 @@ export function paperList(session, saved, save, openPaper) {
   const show = select("Show", labels(FILTERS), saved.show, (value) => choose({ show: value }));
   const sort = select("Sort by", labels(ORDERS), saved.sort, (value) => choose({ sort: value }));
   const toolbar = el("div.toolbar", el("label.filter", icon("search"), filter), show, sort);
-  const node = el("section.list", { "aria-label": "Papers" }, toolbar, waiting, message, rows, el("div.list-foot", more, total));
+  const node = el(
+    "section.list",
+    { "aria-label": "Papers" },
+    toolbar,
+    waiting,
+    message,
+    rows,
+    el("div.list-foot", more, total),
+  );
 
   function choose(changes) {
     save(changes);
@@ -88,7 +100,12 @@ export function paperList(session, saved, save, openPaper) {
       letMove();
       node.scrollIntoView({ block: "start" });
     };
-    put(waiting, held && moved && button(".primary", null, "The ranking has changed. Update the list", reorder));
+    put(
+      waiting,
+      held &&
+        moved &&
+        button(".primary", null, "The ranking has changed. Update the list", reorder),
+    );
     if (!held || !moved) {
       order = ids;
       selectedAtTop = papers.filter(isSelected).length;
@@ -114,7 +131,10 @@ export function paperList(session, saved, save, openPaper) {
     // Moving a node would take the focus from it, so only those out of place are touched.
     const wanted = new Set(nodes);
     for (const child of [...rows.children]) if (!wanted.has(child)) child.remove();
-    nodes.forEach((child, place) => rows.children[place] === child || rows.insertBefore(child, rows.children[place] ?? null));
+    nodes.forEach(
+      (child, place) =>
+        rows.children[place] === child || rows.insertBefore(child, rows.children[place] ?? null),
+    );
     more.hidden = order.length <= drawn;
     put(total, order.length > 0 && totalText());
     put(message, order.length === 0 && nothingToShow());
@@ -122,13 +142,18 @@ export function paperList(session, saved, save, openPaper) {
 
   function othersHeading(split) {
     if (split) return "Other candidates";
-    if (saved.sort !== "best" || saved.show !== "all" || saved.text) return count(order.length, "paper");
-    return session.running ? "Leading candidates, still being judged" : "None was selected. These came nearest";
+    if (saved.sort !== "best" || saved.show !== "all" || saved.text)
+      return count(order.length, "paper");
+    return session.run.state === "finished"
+      ? "None was selected. These came nearest"
+      : "Leading candidates";
   }
 
   function totalText() {
     const { found } = session.run.counts;
-    return order.length === found ? count(found, "paper") : `${number(order.length)} of ${count(found, "paper")}`;
+    return order.length === found
+      ? count(found, "paper")
+      : `${number(order.length)} of ${count(found, "paper")}`;
   }
 
   function nothingToShow() {
@@ -138,13 +163,26 @@ export function paperList(session, saved, save, openPaper) {
         choose({ text: "", show: "all" });
       };
       const text = `None of the ${count(session.papers.length, "paper")} fits it.`;
-      return emptyState("search", el("h2", "Nothing passes this filter"), text, button("", null, "Clear the filter", reset));
+      return emptyState(
+        "search",
+        el("h2", "Nothing passes this filter"),
+        text,
+        button("", null, "Clear the filter", reset),
+      );
     }
     if (session.running) return skeleton(4);
     if (session.run.state !== "finished") {
-      return emptyState("stop", el("h2", "No papers yet"), "The search ended before it had found any.");
+      return emptyState(
+        "stop",
+        el("h2", "No papers yet"),
+        "The search ended before it had found any.",
+      );
     }
-    return emptyState("search", el("h2", "No papers were found"), "Try other words, wider dates or fewer conditions.");
+    return emptyState(
+      "search",
+      el("h2", "No papers were found"),
+      "Try other words, wider dates or fewer conditions.",
+    );
   }
 
   function showMore() {
@@ -156,7 +194,9 @@ export function paperList(session, saved, save, openPaper) {
 
   function move(step) {
     const inSight = (id) => cardOf(id).node.getBoundingClientRect().bottom > 120;
-    const place = currentId() ? order.indexOf(currentId()) + step : order.slice(0, drawn).findIndex(inSight);
+    const place = currentId()
+      ? order.indexOf(currentId()) + step
+      : order.slice(0, drawn).findIndex(inSight);
     if (!order[place]) return;
     if (place >= drawn) showMore();
     const card = cardOf(order[place]).node;
@@ -185,12 +225,16 @@ export function paperList(session, saved, save, openPaper) {
     session.signal,
   );
 
-  const nearEnd = new IntersectionObserver(([entry]) => entry.isIntersecting && showMore(), { rootMargin: "900px" });
+  const nearEnd = new IntersectionObserver(([entry]) => entry.isIntersecting && showMore(), {
+    rootMargin: "900px",
+  });
   nearEnd.observe(more);
   session.signal.addEventListener("abort", () => nearEnd.disconnect());
   for (const name of ["focusin", "click"]) rows.addEventListener(name, () => (held = true));
   session.addEventListener("result", arrange);
-  session.addEventListener("mark", () => order.slice(0, drawn).forEach((id) => cardOf(id).update()));
+  session.addEventListener("mark", () =>
+    order.slice(0, drawn).forEach((id) => cardOf(id).update()),
+  );
   arrange();
   return { node, letMove, shown: () => order };
 }

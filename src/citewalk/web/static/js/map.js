@@ -16,11 +16,18 @@ export function crawlMap(session, openPaper) {
   let graph = null;
   const canvas = el("div.canvas", {
     role: "img",
-    "aria-label": "A map of searches, papers and citations. Each paper's details give its trail in words.",
+    "aria-label":
+      "A map of searches, papers and citations. Each paper's details give its trail in words.",
   });
   const headings = el("div.columns", { "aria-hidden": true });
   const message = el("div");
-  const frame = el("div.frame", { tabindex: 0, role: "group", "aria-label": "The map" }, message, headings, canvas);
+  const frame = el(
+    "div.frame",
+    { tabindex: 0, role: "group", "aria-label": "The map" },
+    message,
+    headings,
+    canvas,
+  );
   const setSize = (value) => {
     size = value;
     show();
@@ -50,10 +57,12 @@ export function crawlMap(session, openPaper) {
       userZoomingEnabled: false,
       userPanningEnabled: false,
       boxSelectionEnabled: false,
+      multiClickDebounceTime: 80,
       autoungrabify: true,
       autounselectify: true,
     });
-    graph.on("tap", "node[paper]", (event) => openPaper(event.target.data("paper")));
+    // "onetap" waits for the click to end, which would otherwise land on the opened paper.
+    graph.on("onetap", "node[paper]", (event) => openPaper(event.target.data("paper")));
     graph.on("mouseover", "node", ({ target }) => {
       const related = target.closedNeighborhood();
       related.addClass("lit");
@@ -77,24 +86,48 @@ export function crawlMap(session, openPaper) {
     try {
       if (!graph) await start();
     } catch {
-      return put(message, emptyState("warning", el("h2", "The map could not be loaded"), "Reload the page to try again."));
+      return put(
+        message,
+        emptyState(
+          "warning",
+          el("h2", "The map could not be loaded"),
+          "Reload the page to try again.",
+        ),
+      );
     }
     if (session.signal.aborted) return;
     const tree = crawlTree(session, Number(size));
     const isEmpty = tree.nodes.length === 0;
-    put(message, isEmpty && emptyState("trail", el("h2", "Nothing to map yet"), "Searches, papers and citations appear here as they are found."));
+    put(
+      message,
+      isEmpty &&
+        emptyState(
+          "trail",
+          el("h2", "Nothing to map yet"),
+          "Searches, papers and citations appear here as they are found.",
+        ),
+    );
     headings.hidden = canvas.hidden = isEmpty;
     if (isEmpty) return;
     const depth = Math.max(...tree.nodes.map((each) => each.column));
     const room = (frame.clientWidth - 2 * MARGIN - SEARCH_WIDTH) / depth - GAP;
     const width = Math.floor(Math.min(Math.max(room, NARROWEST), WIDEST));
     headings.style.gridTemplateColumns = `${SEARCH_WIDTH + GAP}px repeat(${depth}, ${width + GAP}px)`;
-    headings.style.width = canvas.style.width = `${2 * MARGIN + SEARCH_WIDTH + depth * (width + GAP)}px`;
+    headings.style.width =
+      canvas.style.width = `${2 * MARGIN + SEARCH_WIDTH + depth * (width + GAP)}px`;
     canvas.style.height = `${tree.rows * ROW + MARGIN / 2}px`;
-    put(headings, COLUMNS.slice(0, depth + 1).map((name) => el("span.label", name)));
+    put(
+      headings,
+      COLUMNS.slice(0, depth + 1).map((name) => el("span.label", name)),
+    );
+    // On a phone, the papers matter more than the searches to their left.
+    if (graph.elements().empty() && frame.clientWidth < 2 * NARROWEST)
+      frame.scrollLeft = SEARCH_WIDTH + GAP;
     graph.resize();
     graph.elements().remove();
-    graph.add(elementsOf(tree, width, getComputedStyle(canvas).fontFamily, session.run.understood.keywords));
+    graph.add(
+      elementsOf(tree, width, getComputedStyle(canvas).fontFamily, session.run.understood.keywords),
+    );
   }
 
   for (const name of ["result", "mark"]) session.addEventListener(name, show);
@@ -103,7 +136,9 @@ export function crawlMap(session, openPaper) {
 }
 
 function elementsOf({ nodes, links }, width, font, keywords) {
-  const ruler = Object.assign(document.createElement("canvas").getContext("2d"), { font: `${FONT_SIZE}px ${font}` });
+  const ruler = Object.assign(document.createElement("canvas").getContext("2d"), {
+    font: `${FONT_SIZE}px ${font}`,
+  });
   const idOf = (node) => `n${nodes.indexOf(node)}`;
 
   function paperBox({ kind, paper, title, year, column, row }) {
@@ -112,21 +147,30 @@ function elementsOf({ nodes, links }, width, font, keywords) {
     while (letters > 1 && ruler.measureText(labelOf(letters)).width > width - 20) letters -= 1;
     return {
       data: { kind, paper, title, width, height: BOX, label: labelOf(letters) },
-      position: { x: MARGIN + SEARCH_WIDTH + column * (width + GAP) - width / 2, y: (row + 0.5) * ROW },
+      position: {
+        x: MARGIN + SEARCH_WIDTH + column * (width + GAP) - width / 2,
+        y: (row + 0.5) * ROW,
+      },
     };
   }
 
   function searchBox({ kind, title, row }) {
     // Later searches repeat the request's words, so they are named by what they add.
-    const label = shorten(title.startsWith(`${keywords} `) ? `+${title.slice(keywords.length)}` : title, 64);
+    const label = shorten(
+      title.startsWith(`${keywords} `) ? `+${title.slice(keywords.length)}` : title,
+      64,
+    );
     return {
       data: { kind, title, label, width: SEARCH_WIDTH, height: BOX + ROW },
       position: { x: MARGIN + SEARCH_WIDTH / 2, y: (row + 1) * ROW },
     };
   }
 
-  const edge = (from, to, kind, more) => ({ data: { source: idOf(from), target: idOf(to), kind, ...more } });
-  const arc = (from, to) => Math.sign(from.row - to.row) * Math.min(40 + 6 * Math.abs(from.row - to.row), 2 * GAP);
+  const edge = (from, to, kind, more) => ({
+    data: { source: idOf(from), target: idOf(to), kind, ...more },
+  });
+  const arc = (from, to) =>
+    Math.sign(from.row - to.row) * Math.min(40 + 6 * Math.abs(from.row - to.row), 2 * GAP);
   return [
     ...nodes.map((node) => {
       const { data, position } = (node.paper ? paperBox : searchBox)(node);
@@ -167,7 +211,11 @@ function style(canvas) {
       "overlay-opacity": 0,
     },
     "node[paper]": { "text-halign": "right", "text-margin-x": (node) => 9 - node.data("width") },
-    "node[kind='selected']": { "background-color": colour("accent-wash"), "border-color": colour("accent-line"), color: colour("ink") },
+    "node[kind='selected']": {
+      "background-color": colour("accent-wash"),
+      "border-color": colour("accent-line"),
+      color: colour("ink"),
+    },
     "node[kind='search']": {
       "background-color": colour("sunken"),
       "border-width": 0,

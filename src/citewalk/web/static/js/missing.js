@@ -3,7 +3,7 @@
 import * as api from "./api.js";
 import { button, dialog, el, notice, put, toast } from "./dom.js";
 
-const STAGES = ["In a source", "Within the filters", "Reached", "Judged", "Selected"];
+const STAGES = ["In a source", "In scope", "Reached", "Judged", "Selected"];
 // How many of the stages a paper passed.
 const PASSED = {
   "in no source": 0,
@@ -30,7 +30,10 @@ export function showMissing(session, openPaper, name = "") {
     event?.preventDefault();
     put(outcome, el("p.inline.hint", el("span.spinner"), "Looking it up…"));
     try {
-      put(outcome, explanation(await api.get(`${session.path}/why?paper=${encodeURIComponent(input.value)}`)));
+      put(
+        outcome,
+        explanation(await api.get(`${session.path}/why?paper=${encodeURIComponent(input.value)}`)),
+      );
     } catch (error) {
       put(outcome, notice("error", error.message));
     }
@@ -51,7 +54,12 @@ export function showMissing(session, openPaper, name = "") {
     const kind = (place) => (place < passed ? "li.passed" : place === passed ? "li.lost" : "li");
     return [
       title && el("h3", title),
-      passed !== undefined && el("ol.stages", { "aria-hidden": true }, STAGES.map((label, place) => el(kind(place), label))),
+      passed !== undefined &&
+        el(
+          "ol.stages",
+          { "aria-hidden": true },
+          STAGES.map((label, place) => el(kind(place), label)),
+        ),
       el("p", el("b", `${stage[0].toUpperCase()}${stage.slice(1)}. `), detail),
       passed > 1 &&
         el(

@@ -25,7 +25,8 @@ function choice(label, key, options, change) {
   return el("label.field", el("span", label), el("select", { onchange }, entries.map(option)));
 }
 
-const chosenSources = () => app.server.sources.filter((name) => !draft.skippedSources.includes(name));
+const chosenSources = () =>
+  app.server.sources.filter((name) => !draft.skippedSources.includes(name));
 
 export const PANELS = {
   dates: {
@@ -40,7 +41,10 @@ export const PANELS = {
     draw: (change) => [
       field("input", "From", "after", change, "2019"),
       field("input", "Before", "before", change, "2024-06"),
-      el("p.hint", "A year, a month or a day. Nothing from after the end is used, even as a step on the way."),
+      el(
+        "p.hint",
+        "A year, a month or a day. Nothing from after the end is used, even as a step on the way.",
+      ),
     ],
   },
   criteria: {
@@ -73,12 +77,19 @@ export const PANELS = {
       };
       return el(
         "div.wide",
-        field("textarea", "Papers that you already have", "named", change, "A DOI, an arXiv link, a PMID or a title on each line"),
+        field(
+          "textarea",
+          "Papers that you already have",
+          "named",
+          change,
+          "A DOI, an arXiv link, a PMID or a title on each line",
+        ),
         draft.seeds.length > 0 && el("ul.seeds", draft.seeds.map(row)),
         el(
           "div.inline",
           button("", "upload", "Add from a file", chooseSeedFiles),
-          draft.seeds.length > 1 && button(".quiet", null, "Remove all", () => change({ seeds: [] })),
+          draft.seeds.length > 1 &&
+            button(".quiet", null, "Remove all", () => change({ seeds: [] })),
         ),
       );
     },
@@ -99,17 +110,31 @@ export const PANELS = {
           change({ skippedSources: event.target.checked ? others : [...others, name] });
         };
         const checked = chosenSources().includes(name);
-        return el("label.choice", el("input", { type: "checkbox", checked, onchange }), sourceName(name));
+        return el(
+          "label.choice",
+          el("input", { type: "checkbox", checked, onchange }),
+          sourceName(name),
+        );
       };
       return el(
         "div.wide",
         el(
           "div.inline",
-          library && el("label.choice", el("input", { type: "checkbox", checked: true, disabled: true }), "Library"),
+          library &&
+            el(
+              "label.choice",
+              el("input", { type: "checkbox", checked: true, disabled: true }),
+              "Library",
+            ),
           sources.map(box),
         ),
         sources.length === 0 &&
-          el("p.hint", "No live service is contacted. To add one, serve with ", el("code", "--source NAME"), "."),
+          el(
+            "p.hint",
+            "No live service is contacted. To add one, serve with ",
+            el("code", "--source NAME"),
+            ".",
+          ),
       );
     },
   },
@@ -118,7 +143,10 @@ export const PANELS = {
     label: "Effort",
     applies: forSearches,
     summary: () =>
-      [draft.depth !== "2" && `Depth ${draft.depth}`, draft.maxPapers && `Judge ${BUDGETS[draft.maxPapers]}`]
+      [
+        draft.depth !== "2" && `Depth ${draft.depth}`,
+        draft.maxPapers && `Judge ${BUDGETS[draft.maxPapers]}`,
+      ]
         .filter(Boolean)
         .join(" · "),
     draw: (change) => [

@@ -41,7 +41,13 @@ export function runView(id, signal) {
 }
 
 function build(page, session) {
-  const saved = { tab: "papers", show: "all", sort: "best", text: "", ...forTab.get(session.path, {}) };
+  const saved = {
+    tab: "papers",
+    show: "all",
+    sort: "best",
+    text: "",
+    ...forTab.get(session.path, {}),
+  };
   const save = (changes) => forTab.set(session.path, Object.assign(saved, changes));
   const list = paperList(session, saved, save, openPaper);
   const map = crawlMap(session, openPaper);
@@ -86,9 +92,9 @@ function build(page, session) {
     const { run, running, waitingFor, newMarks } = session;
     const title = run.query || "Papers like yours";
     document.title = `${shorten(title, 60)} · citewalk`;
-    put(heading, shorten(title, 300));
-    put(understood, understoodAs(run.understood));
-    const next = run.state === "finished" ? "Search on" : "Resume";
+    refill(heading, shorten(title, 300));
+    refill(understood, understoodAs(run.understood));
+    const next = { finished: "Search on", failed: "Try again" }[run.state] ?? "Resume";
     const steering = { "data-key": "steer", "aria-disabled": Boolean(waitingFor) };
     refill(
       actions,
@@ -103,8 +109,15 @@ function build(page, session) {
     drawNotices(notices, session);
     refill(
       prompt,
-      newMarks.size > 0 && !running && !run.cannot_resume && !waitingFor &&
-        el("div", el("span", `${count(newMarks.size, "new mark")}`), button(".primary", "arrow", "Search on from them", searchOn)),
+      newMarks.size > 0 &&
+        !running &&
+        !run.cannot_resume &&
+        !waitingFor &&
+        el(
+          "div",
+          el("span", `${count(newMarks.size, "new mark")}`),
+          button(".primary", "arrow", "Search on from them", searchOn),
+        ),
     );
   }
 
@@ -117,10 +130,17 @@ function build(page, session) {
       notices,
     ),
     tabs,
-    el("div.run-body", list.node, map.node, overview(session, () => showMissing(session, openPaper))),
+    el(
+      "div.run-body",
+      list.node,
+      map.node,
+      overview(session, () => showMissing(session, openPaper)),
+    ),
     prompt,
   );
   for (const name of ["result", "status", "mark"]) session.addEventListener(name, draw);
+  // Leaving a note's field saves it.
+  addEventListener("beforeunload", () => document.activeElement.blur(), { signal: session.signal });
   onKeys({ s: searchOn, "?": showKeys }, session.signal);
   draw();
   showTab(saved.tab);
@@ -140,21 +160,32 @@ function understoodAs({ authors, after, before, must, must_not: mustNot }) {
 /** Redrawn only on a change, or a screen reader would repeat it. */
 function drawActivity(node, { run, running, waitingFor, offline }) {
   const busy = !offline && (running || waitingFor);
-  const took = run.state === "finished" ? ` in ${run.seconds.toFixed(run.seconds < 10 ? 1 : 0)} s` : "";
+  const took =
+    run.state === "finished" ? ` in ${run.seconds.toFixed(run.seconds < 10 ? 1 : 0)} s` : "";
   const text = offline
     ? "Waiting for the server"
-    : { stop: "Stopping", resume: "Starting" }[waitingFor] ??
-      (running ? run.activity : ENDINGS[run.state] + took);
+    : ({ stop: "Stopping", resume: "Starting" }[waitingFor] ??
+      (running ? run.activity : ENDINGS[run.state] + took));
   if (node.textContent === text) return;
-  const glyph = offline || run.state === "failed" ? "warning" : run.state === "finished" ? "check" : "stop";
-  put(node, busy ? (node.querySelector(".spinner") ?? el("span.spinner")) : icon(glyph), el("span", text));
+  const glyph =
+    offline || run.state === "failed" ? "warning" : run.state === "finished" ? "check" : "stop";
+  put(
+    node,
+    busy ? (node.querySelector(".spinner") ?? el("span.spinner")) : icon(glyph),
+    el("span", text),
+  );
 }
 
 function tallyOf({ run, papers }) {
   const { found, judged, selected } = run.counts;
   const figure = (value, label) => el("span", el("b", number(value)), ` ${label}`);
   const source = ({ name, status, detail }) =>
-    el(`span.source-state.${status}`, { title: detail || "No outage" }, sourceName(name), status !== "ok" && ` (${status})`);
+    el(
+      `span.source-state.${status}`,
+      { title: detail || "No outage" },
+      sourceName(name),
+      status !== "ok" && ` (${status})`,
+    );
   return [
     figure(papers.length >= found ? papers.filter(isSelected).length : selected, "selected"),
     figure(judged, "judged"),
@@ -164,24 +195,35 @@ function tallyOf({ run, papers }) {
 }
 
 function drawNotices(node, { run, offline }) {
-  const isOutage = (warning) => run.sources.some(({ name, status }) => warning.startsWith(`${name} (${status})`));
+  const isOutage = (warning) =>
+    run.sources.some(({ name, status }) => warning.startsWith(`${name} (${status})`));
   const failed = run.state === "failed";
   const all = [
-    offline && ["error", "The server does not answer. The search so far is stored, and this page will catch up when it is back."],
+    offline && [
+      "error",
+      "The server does not answer. The search so far is stored, and this page will catch up when it is back.",
+    ],
     failed && ["error", run.activity],
-    run.state === "interrupted" && ["warning", "This search stopped before its end, so papers may be missing. Resume it to finish."],
-    ...run.warnings.map((warning) => (isOutage(warning) ? !failed && ["warning", warning] : ["info", warning])),
+    run.state === "interrupted" && [
+      "warning",
+      "This search stopped before its end, so papers may be missing. Resume it to finish.",
+    ],
+    ...run.warnings.map((warning) =>
+      isOutage(warning) ? !failed && ["warning", warning] : ["info", warning],
+    ),
     run.cannot_resume && ["info", run.cannot_resume],
   ].filter(Boolean);
-  if (node.dataset.drawn === JSON.stringify(all)) return;
-  node.dataset.drawn = JSON.stringify(all);
-  put(node, all.map(([kind, text]) => notice(kind, text)));
+  refill(
+    node,
+    all.map(([kind, text]) => notice(kind, text)),
+  );
 }
 
 function editRequest({ run, papers }) {
   const { after, before, must, must_not: mustNot } = run.understood;
   // What was read from the text would otherwise outlive an edit of that text.
-  const given = (value) => (value && !run.query.includes(value.replace(/-01-01$/, "")) ? value : "");
+  const given = (value) =>
+    value && !run.query.includes(value.replace(/-01-01$/, "")) ? value : "";
   const used = run.sources.map((source) => source.name);
   replaceDraft({
     text: run.query,
@@ -190,10 +232,18 @@ function editRequest({ run, papers }) {
     before: given(before),
     must: must.filter(given).join("\n"),
     mustNot: mustNot.filter(given).join("\n"),
-    skippedSources: run.cannot_resume ? [] : app.server.sources.filter((name) => !used.includes(name)),
+    skippedSources: run.cannot_resume
+      ? []
+      : app.server.sources.filter((name) => !used.includes(name)),
     seeds: papers
       .filter((paper) => paper.flags.includes("known"))
-      .map(({ id, title, abstract, authors, published }) => ({ id, title, abstract, authors, published: published ?? "" })),
+      .map(({ id, title, abstract, authors, published }) => ({
+        id,
+        title,
+        abstract,
+        authors,
+        published: published ?? "",
+      })),
   });
   go("");
 }

@@ -9,7 +9,8 @@ const MOST_PAPERS = 10_000;
 const BETWEEN_READS = 300;
 const BETWEEN_ATTEMPTS = 1500;
 
-export const isSelected = (paper) => (paper.mark ? paper.mark === "yes" : paper.judgement === "yes");
+export const isSelected = (paper) =>
+  paper.mark ? paper.mark === "yes" : paper.judgement === "yes";
 
 /** Events: "result" (new papers), "status" and "mark". */
 export class Session extends EventTarget {
@@ -40,8 +41,8 @@ export class Session extends EventTarget {
   /** The best papers come first, so that the page fills at once, and the rest when it is over. */
   async open() {
     await this.#read(WHILE_RUNNING);
-    if (this.running) this.#follow();
-    else if (this.run.counts.found > this.papers.length) this.#refresh();
+    this.#follow();
+    if (!this.running && this.run.counts.found > this.papers.length) this.#refresh();
   }
 
   stop() {
@@ -129,7 +130,8 @@ export class Session extends EventTarget {
       if (this.running && !this.waitingFor) await pause(this.papers.length ? BETWEEN_READS : 0);
       this.#readQueued = false;
       try {
-        if (this.running || this.waitingFor) await this.#read(WHILE_RUNNING + this.run.counts.selected);
+        if (this.running || this.waitingFor)
+          await this.#read(WHILE_RUNNING + this.run.counts.selected);
         if (!this.running) await this.#read(MOST_PAPERS);
         this.#setOffline(false);
       } catch (error) {
@@ -149,8 +151,11 @@ export class Session extends EventTarget {
     if (this.#following) return;
     this.#following = true;
     while (this.running && !this.signal.aborted) {
-      const ended = !document.hidden && (await this.#listen());
-      if (!ended) await pause(BETWEEN_ATTEMPTS);
+      if (document.hidden)
+        await new Promise((shown) =>
+          document.addEventListener("visibilitychange", shown, { once: true }),
+        );
+      if (!(await this.#listen())) await pause(BETWEEN_ATTEMPTS);
       if (!this.signal.aborted) await this.#refresh();
     }
     this.#following = false;

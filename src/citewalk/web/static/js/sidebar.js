@@ -33,14 +33,22 @@ function switchTheme() {
 
 export function startSidebar() {
   const sidebar = document.getElementById("sidebar");
-  const brand = () => el("a.brand", { href: "#/" }, el("img", { src: "static/icon.svg", alt: "" }), "citewalk");
+  const brand = () =>
+    el("a.brand", { href: "#/" }, el("img", { src: "static/icon.svg", alt: "" }), "citewalk");
   const menu = iconButton("menu", "Past searches", () => setOpen(!("open" in sidebar.dataset)));
   const setOpen = (open) => {
     sidebar.toggleAttribute("data-open", open);
     menu.setAttribute("aria-expanded", open);
   };
-  const skip = button(".skip", null, "Skip to the content", () => document.getElementById("view").focus());
-  put(document.getElementById("top"), menu, brand(), iconButton("plus", "New search", () => go("")));
+  const skip = button(".skip", null, "Skip to the content", () =>
+    document.getElementById("view").focus(),
+  );
+  put(
+    document.getElementById("top"),
+    menu,
+    brand(),
+    iconButton("plus", "New search", () => go("")),
+  );
   put(
     sidebar,
     skip,
@@ -56,7 +64,10 @@ export function startSidebar() {
     ),
   );
   addEventListener("click", (event) => {
-    if (!menu.contains(event.target) && (!sidebar.contains(event.target) || event.target.closest("a"))) {
+    if (
+      !menu.contains(event.target) &&
+      (!sidebar.contains(event.target) || event.target.closest("a"))
+    ) {
       setOpen(false);
     }
   });
@@ -135,7 +146,12 @@ function entryRow(entry) {
     "li",
     el(
       "a",
-      { href, title: text, "data-key": href, "aria-current": location.hash === href ? "page" : null },
+      {
+        href,
+        title: text,
+        "data-key": href,
+        "aria-current": location.hash === href ? "page" : null,
+      },
       entry.state === "running" ? el("span.spinner") : icon(entry.isAnswer ? "question" : "search"),
       el("span.entry", text),
       STATES[entry.state] && el("small", STATES[entry.state]),

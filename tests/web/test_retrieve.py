@@ -1,0 +1,51 @@
+from agents.scripted import PAPERS
+from commands import citewalk, write_jsonl
+from web.serving import body_of, refusal
+
+BARN = PAPERS[1]
+
+
+def retrieve(api, *queries, **options):
+    return body_of(api.post("/retrieve", json={"queries": queries, **options}))["result"]
+
+
+def test_a_trainer_gets_scored_documents_for_each_query_in_order(api):
+    voles, nothing, owls, again = retrieve(
+        api, "voles", "zebrafish", "owls", "voles", topk=2, return_scores=True
+    )
+    assert voles[0]["document"]["contents"] == f'"{BARN["title"]}"\n{BARN["abstract"]}'
+    assert (voles[0]["document"]["id"], nothing, again) == ("barn", [], voles)
+    assert len(owls) == 2 and owls[0]["score"] > owls[1]["score"]
+
+
+def test_the_defaults_are_three_bare_documents(api):
+    [hits] = retrieve(api, "owls")
+    assert len(hits) == 3 and all("contents" in document for document in hits)
+    assert retrieve(api, "owls", topk=0) == retrieve(api, "owls", topk=None, extra=1) == [hits]
+    assert retrieve(api) == []
+
+
+def test_a_wild_query_does_not_fail_its_batch(api):
+    found = retrieve(api, "", "\x00", 'title:( AND "', "voles " * 50_000)
+    assert [[hit["id"] for hit in hits] for hits in found] == [[], [], [], ["barn"]]
+    half_an_emoji = r'{"queries": ["voles \ud83d"]}'
+    reply = api.post(
+        "/retrieve", content=half_an_emoji, headers={"Content-Type": "application/json"}
+    )
+    assert body_of(reply)["result"] == found[-1:]
+    too_many = api.post("/retrieve", json={"queries": ["owls"] * 2000, "topk": 100})
+    assert "fewer queries" in refusal(too_many, 400)
+
+
+def test_a_search_r1_corpus_is_served_back_by_the_chosen_retriever(serve, tmp_path):
+    rows = [
+        {"id": "0", "contents": '"Owls"\nThey hunt voles.'},
+        {"id": "1", "contents": '"Nocturnal raptors"\nBirds of prey at night.'},
+    ]
+    library = tmp_path / "wiki"
+    citewalk("import", write_jsonl(tmp_path / "corpus.jsonl", rows), "--library", library)
+    for retriever, expected in {"bm25": rows[:1], None: rows}.items():
+        api = serve(library=str(library), retriever=retriever)
+        reply = body_of(api.post("/retrieve", json={"queries": ["owls"]}))
+        assert [hit["contents"] for hit in reply["result"][0]] == [r["contents"] for r in expected]
+        assert (reply["retriver_type"], reply["corpus_filename"]) == (retriever or "hybrid", "wiki")
