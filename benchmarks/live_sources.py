@@ -12,8 +12,10 @@ import os
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import mean
+from unittest.mock import patch
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "tests"))
 
@@ -25,9 +27,29 @@ from citewalk.core.settings import Settings, load
 from citewalk.formats.jsonl import read_objects
 from citewalk.library.library import Library
 from citewalk.models.encoders import Embedder
+from citewalk.search.asking import Asker
 
 TOP = 50
 KEYLESS = ("arxiv", "ar5iv", "openalex", "europepmc", "pubmed")
+
+
+@contextmanager
+def waiting_time():
+    """Yields a list whose sum is the time for which any source was being asked."""
+    spans, ask, active, since = [], Asker.ask, 0, 0.0
+
+    async def timed(*arguments, **options):
+        nonlocal active, since
+        since, active = since if active else time.monotonic(), active + 1
+        try:
+            return await ask(*arguments, **options)
+        finally:
+            active -= 1
+            if not active:
+                spans.append(time.monotonic() - since)
+
+    with patch.object(Asker, "ask", timed):
+        yield spans
 
 
 def search(catalogue, query, *, fault=None, repeat=False, **options):
@@ -45,8 +67,10 @@ def search(catalogue, query, *, fault=None, repeat=False, **options):
         os.environ.update(standin.environment, CITEWALK_HOME=home)
         standin.faults = dict([fault] if fault else [])
         start, cpu = time.monotonic(), time.process_time()
-        result = run()
+        with waiting_time() as spans:
+            result = run()
         row = {"seconds": time.monotonic() - start, "cpu": time.process_time() - cpu}
+        row["waiting"] = sum(spans)
         found = (catalogue.find(paper["id"]) for paper in result.to_dict()["papers"])
         row["recall"] = len(gold & {record.key for record in found if record}) / len(
             query["relevant"]

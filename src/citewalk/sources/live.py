@@ -88,7 +88,8 @@ class LiveSource:
         self._shares = Counter(shares)
         self._services = services
         self._waited = 0.0
-        self._counted_until = 0.0
+        self._busy_since = 0.0
+        self._calls = 0
         self.problems: list[SourceError] = []
         """What went wrong in calls that still returned something."""
         self.unsent_searches = 0
@@ -107,6 +108,8 @@ class LiveSource:
         seconds = usual if seconds is None else min(usual, seconds)
         if seconds <= 0:
             raise SourceError(_TOO_SLOW)
+        self._busy_since = self._busy_since if self._calls else start
+        self._calls += 1
         token = _deadline.set(start + 0.95 * seconds)
         try:
             async with asyncio.timeout(seconds):
@@ -115,8 +118,9 @@ class LiveSource:
             raise SourceError(_TOO_SLOW) from None
         finally:
             _deadline.reset(token)
-            self._waited += clock() - max(start, self._counted_until)  # calls may overlap
-            self._counted_until = clock()
+            self._calls -= 1
+            if not self._calls:  # calls may overlap
+                self._waited += clock() - self._busy_since
 
     async def search(self, query: Query, scope: Scope, limit: int) -> list[Paper] | None:
         if query.with_references and not self.knows_who_has_references:
