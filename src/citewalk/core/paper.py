@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, fields
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
 from citewalk.core.dates import read_date
@@ -11,6 +11,14 @@ from citewalk.core.ids import GLOBAL_SCHEMES, canonical_id, link_for, parse_id, 
 from citewalk.core.text import clean, shorten, title_key, words
 
 SECTION_SEPARATOR = " > "
+
+
+class Mention(NamedTuple):
+    """What a paper says where it cites a work."""
+
+    sentence: str
+    opening: str
+    """The first sentence of that paragraph, which tends to name its topic."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,6 +31,8 @@ class Reference:
     """How the citing paper's `related_work` text refers to it."""
     sections: tuple[str, ...] = ()
     """Where it is cited, each as "2 Related Work > 2.1 Pruning"."""
+    mentions: tuple[Mention, ...] = ()
+    """Filled in by a source that has the citing paper's `related_work`."""
 
 
 @dataclass(frozen=True, slots=True)

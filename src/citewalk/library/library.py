@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 
 from citewalk.core.errors import CitewalkError
 from citewalk.core.identity import names_author
+from citewalk.core.mentions import with_mentions
 from citewalk.core.paper import Paper, Reference
 from citewalk.core.source import Query, Scope
 from citewalk.library import links
@@ -118,8 +119,9 @@ class Library:
 
     async def bibliographies(self, papers: Sequence[Paper]) -> list[tuple[Reference, ...] | None]:
         def bibliography(paper: Paper) -> tuple[Reference, ...] | None:
-            key = self._key(paper)
-            return None if key is None else self.store.references(key) or None
+            if (key := self._key(paper)) is None or not (cited := self.store.references(key)):
+                return None
+            return with_mentions(cited, self.store.papers([key]).get(key, paper).related_work)
 
         return await asyncio.to_thread(lambda: [bibliography(paper) for paper in papers])
 

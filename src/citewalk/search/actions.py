@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from citewalk.core.paper import Paper
+from citewalk.core.paper import Mention, Paper
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +64,8 @@ class Hit:
     rank: int
     """Its place, from 1, in that source's reply."""
     sections: tuple[str, ...] = ()
-    """For Expand: where the expanded paper cites it."""
+    mentions: tuple[Mention, ...] = ()
+    """For Expand: where the expanded paper cites it, and in what words."""
 
 
 @dataclass(frozen=True, slots=True)

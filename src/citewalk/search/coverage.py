@@ -43,7 +43,9 @@ class CheckedPaper:
 def coverage_of(run: Run) -> Coverage:
     curve = tuple(accumulate(int(candidate.is_selected) for candidate in run.judged))
     waiting = any(not (c.is_judged or c.user_verdict) for c in run.eligible())
-    return Coverage(curve=curve, levelled_off=not waiting or has_levelled_off(run))
+    return Coverage(
+        curve=curve, levelled_off=bool(curve) and (not waiting or has_levelled_off(run))
+    )
 
 
 def has_levelled_off(run: Run) -> bool:

@@ -136,9 +136,10 @@ class BuiltInCrawler:
         ]
         bibliographies = await self._executor.bibliographies(papers)
         chooser = _SectionChooser(run.request.keywords, leaders, plan.references)
+        wanted_whole = {c.paper.id for c in leaders if c.user_verdict == "yes"}
         expansions = await asyncio.to_thread(
             lambda: [
-                Expand(paper.id, chooser.choose(bibliography))
+                Expand(paper.id, () if paper.id in wanted_whole else chooser.choose(bibliography))
                 for paper, bibliography in zip(papers, bibliographies, strict=True)
                 if bibliography
             ]
@@ -147,7 +148,7 @@ class BuiltInCrawler:
 
 
 class _SectionChooser:
-    """Prefers sections whose heading and cited titles echo the request, or that cite leaders."""
+    """Prefers sections that echo the request in their heading and citations, or cite leaders."""
 
     def __init__(self, keywords: str, leaders: list[Candidate], room: int) -> None:
         self._asked = set(terms(keywords))
@@ -160,7 +161,8 @@ class _SectionChooser:
         cited: defaultdict[str, dict[int, float]] = defaultdict(dict)
         for place, entry in enumerate(bibliography):
             good = entry.id in self._good or title_key(entry.title) in self._good
-            promise = self._echo(entry.title) + good
+            said = (entry.title, *(mention.sentence for mention in entry.mentions))
+            promise = self._echo(" ".join(said)) + good
             for section in entry.sections or ("",):
                 cited[section][place] = promise
         if list(cited) == [""]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import threading
 import time
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack
@@ -85,14 +86,19 @@ class Engine:
     ) -> None:
         """Search until the Crawler stops or a budget ends. Cancelling leaves it resumable."""
         header, started = run.header, time.monotonic()
+        saving, ended = threading.Lock(), False
 
-        def checkpoint(message: str) -> None:
-            header.sources = executor.statuses()
-            if self.store:
-                self.store.refresh_marks(run)
-                self.store.save(run, message)
-            if watch:
-                watch(run, message)
+        def checkpoint(message: str, last: bool = False) -> None:
+            nonlocal ended
+            with saving:
+                if ended:  # a cancelled step's thread goes on for a while
+                    return
+                ended, header.sources = last, executor.statuses()
+                if self.store:
+                    self.store.refresh_marks(run)
+                    self.store.save(run, message)
+                if watch:
+                    watch(run, message)
 
         async with AsyncExitStack() as stack:
             if self.store:
@@ -115,7 +121,7 @@ class Engine:
                 if began:  # a search that could not start leaves no run behind
                     header.state = "interrupted" if header.state == "running" else header.state
                     header.seconds += time.monotonic() - started
-                    await asyncio.to_thread(checkpoint, header.state.capitalize())
+                    await asyncio.to_thread(checkpoint, header.state.capitalize(), last=True)
 
     def _triage(self, run: Run, selector: Selector, checkpoint: Callable[[str], None]) -> Triage:
         self._warn_of_limits(run)

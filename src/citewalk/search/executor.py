@@ -129,7 +129,7 @@ class Executor:
         def outcome(entries: list[Reference]) -> Outcome:
             answers = [resolved[_bare(entry)] for entry in entries]
             hits = (
-                Hit(answer[1], answer[0], rank, entry.sections)
+                Hit(answer[1], answer[0], rank, entry.sections, entry.mentions)
                 for rank, (entry, answer) in enumerate(zip(entries, answers, strict=True), 1)
                 if answer and bridges.admits(answer[1])
             )

@@ -6,7 +6,7 @@ from typing import Literal
 
 from citewalk.core.identity import merge, names_author, same_work
 from citewalk.core.ids import canonical_id
-from citewalk.core.paper import Paper
+from citewalk.core.paper import Mention, Paper
 from citewalk.core.request import Judgement, Request
 from citewalk.core.source import Scope, SourceStatus
 from citewalk.core.text import title_key
@@ -43,6 +43,7 @@ class Finding:
     source: str
     rank: int
     sections: tuple[str, ...] = ()
+    mentions: tuple[Mention, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
@@ -201,7 +202,8 @@ class Run:
         for hit in outcome.hits:
             candidate = self.add(hit.paper, depth)
             if not any(f.step is step and f.source == hit.source for f in candidate.findings):
-                candidate.findings.append(Finding(step, hit.source, hit.rank, hit.sections))
+                finding = Finding(step, hit.source, hit.rank, hit.sections, hit.mentions)
+                candidate.findings.append(finding)
         step.state, step.note, step.at = "failed" if outcome.failed else "done", outcome.note, at
 
     def record_judgements(self, candidates: Sequence[Candidate], made: Sequence[Judgement]) -> None:

@@ -3,6 +3,7 @@
 import json
 import secrets
 import sqlite3
+import threading
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -17,7 +18,7 @@ from pydantic import TypeAdapter
 
 from citewalk.core.database import Database
 from citewalk.core.errors import CitewalkError
-from citewalk.core.paper import paper_from_dict, paper_to_dict
+from citewalk.core.paper import Mention, paper_from_dict, paper_to_dict
 from citewalk.core.request import Judgement
 from citewalk.core.text import clean
 from citewalk.search.actions import action_from_dict, action_to_dict
@@ -59,6 +60,7 @@ class RunStore:
         remedy = "Restore it from a backup, or move it away to start afresh."
         self._database = Database(home / "runs.db", _MIGRATIONS, remedy)
         self._written: WeakKeyDictionary[Run, dict[str | int, Any]] = WeakKeyDictionary()
+        self._probing = threading.Lock()
 
     def close(self) -> None:
         self._database.close()
@@ -193,10 +195,16 @@ class RunStore:
         if header.state != "running":
             return header
         try:
-            with FileLock(self._locks / header.id).acquire(timeout=0):
-                return replace(header, state="interrupted")  # its process died
+            # Two readers probing at once would each take the other for the run's process.
+            with self._probing, FileLock(self._locks / header.id).acquire(timeout=0):
+                sql = "SELECT header FROM runs WHERE id = ?"
+                latest = _HEADER.validate_json(self._database.value(sql, header.id) or stored)
         except Timeout:
             return header
+        # If it moved on since it was read, it has just ended. If not, its process died.
+        return (
+            header if latest.revision != header.revision else replace(header, state="interrupted")
+        )
 
 
 def _put(connection: sqlite3.Connection, table: str, rows: list[tuple[Any, ...]]) -> None:
@@ -217,7 +225,9 @@ def _step_row(run: str, step: Step) -> tuple[Any, ...]:
 
 def _candidate_row(run: str, candidate: Candidate) -> tuple[Any, ...]:
     paper, vector, judgement = candidate.paper, candidate.vector, candidate.judgement
-    findings = [(f.step.number, f.source, f.rank, f.sections) for f in candidate.findings]
+    findings = [
+        (f.step.number, f.source, f.rank, f.sections, f.mentions) for f in candidate.findings
+    ]
     return (
         run,
         paper.id,
@@ -245,8 +255,8 @@ def _candidate(
         leg,
         depth,
         [
-            Finding(steps[n], source, rank, tuple(at))
-            for n, source, rank, at in json.loads(findings)
+            Finding(steps[n], source, rank, tuple(at), tuple(map(Mention._make, said)))
+            for n, source, rank, at, said in json.loads(findings)
         ],
         None if vector is None else np.frombuffer(vector, np.int8),
         _JUDGEMENT.validate_json(judgement) if judgement else None,

@@ -9,6 +9,7 @@ import httpx2
 
 from citewalk.core.dates import DateRange
 from citewalk.core.errors import SourceError
+from citewalk.core.mentions import with_mentions
 from citewalk.core.paper import Paper, make_paper
 from citewalk.core.source import Query, Scope
 from citewalk.formats.arxiv_html import article_from_html
@@ -69,7 +70,8 @@ class Arxiv(LiveSource):
         numbers = [paper.id_in("arxiv") for paper in papers]
         await self._read_pages(numbers)
         articles = map(self._read.get, numbers)
-        return [article.paper.references or None if article else None for article in articles]
+        pages = (article and article.paper for article in articles)
+        return [with_mentions(p.references, p.related_work) or None if p else None for p in pages]
 
     async def full_text(self, paper: Paper) -> str | None:
         await self._read_pages([paper.id_in("arxiv")])

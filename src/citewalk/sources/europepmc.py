@@ -7,6 +7,7 @@ from urllib.parse import quote
 
 from citewalk.core.dates import DateRange
 from citewalk.core.ids import parse_id, scheme_of
+from citewalk.core.mentions import with_mentions
 from citewalk.core.paper import Paper, Reference, make_paper
 from citewalk.core.source import Query, Scope
 from citewalk.formats.full_text import Article
@@ -87,7 +88,7 @@ class EuropePmc(LiveSource):
             if entry.is_open:
                 (article,) = await self._each([entry], self._article, spare=entry.has_references)
                 if article and article.paper.references:
-                    return article.paper.references
+                    return with_mentions(article.paper.references, article.paper.related_work)
             if not entry.has_references:
                 return None
             return await self._api.ask(_links(entry, "references"), parse_references) or None

@@ -37,6 +37,7 @@ _FILE_TYPES = {
     "markdown": ("md", "text/markdown"),
     "report": ("report.md", "text/markdown"),
 }
+_EVENTS: dict[str, Any] = {"content": {"text/event-stream": {}}}
 _LARGEST_NUMBER = 2**53
 
 router = APIRouter(prefix="/api/runs", tags=["runs"])
@@ -109,7 +110,7 @@ async def delete_run(service: Served, id: RunId) -> None:
     await asyncio.to_thread(service.store.delete, id)
 
 
-@router.get("/{run}/events", response_class=EventSourceResponse)
+@router.get("/{run}/events", response_class=Response, responses={200: _EVENTS})
 async def follow_run(
     service: Served,
     id: RunId,
