@@ -41,6 +41,25 @@ def test_citations_are_followed_both_ways_and_shown_in_the_trail(library):
 
 
 @pytest.mark.parametrize(
+    ("markers", "citation"),
+    [
+        (["3", "9"], "[2-4]"),
+        (["Li 2020b", "Li 2021"], "(Zhou et al., 2019; Li et al., 2020a,b)"),
+        (["Müller 2019", "Müller 2018"], "by Muller and Rossi (2019)"),
+    ],
+)
+def test_the_trail_quotes_the_citing_sentence(tmp_path, markers, citation):
+    sentence = f"Sleep affects memory through spindles, as shown {citation}."
+    references = [{"id": id, "marker": marker} for id, marker in zip("ab", markers, strict=True)]
+    citing = {"title": QUERY, "related_work": f"Much is known. {sentence} We go further."}
+    cited = [{"id": "b", "title": "Thalamic ripples"}, {"id": "a", "title": "Thalamic waves"}]
+    import_papers(tmp_path / "lib", citing | {"references": references}, *cited)
+    papers = by_id(search(QUERY, tmp_path / "lib", "--top", 3))
+    assert [papers[id]["found_by"][0].get("sentence") for id in "ab"] == [sentence, None]
+    assert by_id(citewalk("runs", "show", "last", "--top", 3, "--format", "json").json) == papers
+
+
+@pytest.mark.parametrize(
     ("depth", "reached"), [(0, set()), (1, {"spindles"}), (2, {"spindles", "ripples"})]
 )
 def test_depth_bounds_the_links_followed(library, depth, reached):

@@ -8,6 +8,7 @@ import numpy as np
 
 from citewalk.models.encoders import Floats, unit
 from citewalk.search.learning import learned_relevance
+from citewalk.search.link_signals import link_signals
 from citewalk.search.named_paper import is_named
 from citewalk.search.pool_text import Array, Vocabulary
 from citewalk.search.run import BUILT_IN, Candidate, Run
@@ -18,7 +19,6 @@ from citewalk.search.signals import (
     Signals,
     direct_signals,
     feedback_signals,
-    link_signals,
 )
 from citewalk.search.weights import Weights
 

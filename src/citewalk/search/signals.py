@@ -7,13 +7,14 @@ pools of any size and collections of any field.
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
 
 from citewalk.library.terms import terms
 from citewalk.models.encoders import Floats, unit
-from citewalk.search.actions import Citing, Expand, Search
+from citewalk.search.actions import Search
 from citewalk.search.pool_text import Array, TermMatrix
 from citewalk.search.run import Candidate
 
@@ -64,8 +65,14 @@ class RequestTerms:
         self.weights = weights / max(weights.sum(), 1e-9)
         self._weight_of = dict(zip(self.distinct, self.weights.tolist(), strict=True))
 
-    def share_in(self, text: str) -> float:
-        return sum(self._weight_of.get(term, 0.0) for term in dict.fromkeys(terms(text)))
+    def share_in(self, *texts: str) -> float:
+        present = frozenset[str]().union(*map(_distinct_terms, texts))
+        return sum(weight for term, weight in self._weight_of.items() if term in present)
+
+
+@lru_cache(maxsize=8192)  # every ranking of a pool reads the same headings and sentences
+def _distinct_terms(text: str) -> frozenset[str]:
+    return frozenset(terms(text))
 
 
 def direct_signals(pool: Pool, asked: RequestTerms, request_vector: Floats) -> Signals:
@@ -102,58 +109,6 @@ def feedback_signals(pool: Pool, places: Array) -> Signals:
     centred = unit(pool.vectors - pool.vectors.mean(axis=0))
     signals["contrast"] = pool.relative(centred @ unit(weights @ centred))
     return signals
-
-
-def link_signals(pool: Pool, asked: RequestTerms, places: Array) -> Signals:
-    """Votes along the citation links that the crawl has followed."""
-    size = len(pool.candidates)
-    links = _links(pool.candidates)
-    citing, cited = np.array(list(links), np.intp).reshape(-1, 2).T
-    groups: dict[tuple[int, str], int] = {}
-    entries = [
-        (groups.setdefault((source, section), len(groups)), target)
-        for (source, target), sections in links.items()
-        for section in sections or ("",)
-    ]
-    group, member = np.array(entries, np.intp).reshape(-1, 2).T
-    owner = np.array([source for source, _ in groups], np.intp)
-    shares = {section: asked.share_in(section) for section in {section for _, section in groups}}
-    heading = np.array([shares[section] for _, section in groups])
-
-    def votes(receivers: Array, weights: Array) -> Array:
-        return np.bincount(receivers, weights, size)
-
-    close, far = 1 / (1 + places / 10), 1 / (1 + places / 100)
-    members = np.bincount(group, minlength=len(groups))
-    company = (np.bincount(group, close[member], len(groups))[group] - close[member]) / (
-        members[group] + 2
-    )
-    cited_by = votes(cited, close[citing])
-    raw = {
-        "cited_by_best": cited_by,
-        "cited_by_many": votes(cited, far[citing]),
-        "cited_at_all": votes(cited, np.ones(len(cited))),
-        "cites_best": votes(citing, close[cited]),
-        "cited_under_heading": votes(member, heading[group] ** 2 * np.sqrt(far[owner[group]])),
-        "co_cited": votes(member, company),
-        "co_cited_closely": votes(member, company**2 * 5),
-        "shared_references": votes(citing, (cited_by[cited] - close[citing]) * far[cited]),
-    }
-    return {name: np.log1p(2 * np.maximum(values, 0)) for name, values in raw.items()}
-
-
-def _links(candidates: list[Candidate]) -> dict[tuple[int, int], tuple[str, ...]]:
-    """(citing, cited) as places in the pool, with the citing sections where known."""
-    place_of = {id: place for place, c in enumerate(candidates) for id in c.paper.ids}
-    links: dict[tuple[int, int], tuple[str, ...]] = {}
-    for place, candidate in enumerate(candidates):
-        for finding in candidate.findings:
-            action = finding.step.action
-            if isinstance(action, Expand):
-                links[place_of[action.paper], place] = finding.sections
-            elif isinstance(action, Citing):
-                links.setdefault((place, place_of[action.paper]), ())
-    return {pair: sections for pair, sections in links.items() if pair[0] != pair[1]}
 
 
 def _search_credit(candidate: Candidate) -> float:

@@ -23,6 +23,8 @@ class FoundBy:
     paper: str = ""
     title: str = ""
     sections: tuple[str, ...] = ()
+    sentence: str = ""
+    """What `paper` says where it first cites it, if its text is at hand."""
 
     def to_dict(self) -> dict[str, Any]:
         values = ((name, getattr(self, name)) for name in self.__slots__)
@@ -59,7 +61,12 @@ def _found_by(run: Run, finding: Finding) -> FoundBy:
     if isinstance(action, Expand | Citing):
         via = run.paper(action.paper)
         return FoundBy(
-            action=kind, source=source, paper=via.id, title=via.label, sections=finding.sections
+            action=kind,
+            source=source,
+            paper=via.id,
+            title=via.label,
+            sections=finding.sections,
+            sentence=finding.mentions[0].sentence if finding.mentions else "",
         )
     given: dict[object, str] = {SEEDS: "seed", WHOLE_LIBRARY: "library"}
     return FoundBy(action=given.get(action, kind), source=source)

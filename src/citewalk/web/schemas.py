@@ -113,6 +113,7 @@ class FoundBy(BaseModel):
     paper: str = ""
     title: str = ""
     sections: list[str] = []
+    sentence: str = ""
 
 
 class RankedPaper(BaseModel):

@@ -223,7 +223,11 @@ function trail(paper, openPaper) {
     return el("a", { href: location.hash, onclick }, step.title);
   };
   const row = (step) =>
-    el("li", icon(step.paper ? "trail" : "search"), el("span", stepWords(step, named)));
+    el(
+      "li",
+      icon(step.paper ? "trail" : "search"),
+      el("span", stepWords(step, named), step.sentence && el("q", step.sentence)),
+    );
   const judge = paper.judged_by === "built-in" ? "the built-in Selector" : paper.judged_by;
   const judged =
     paper.probability !== null &&
