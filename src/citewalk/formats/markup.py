@@ -38,9 +38,10 @@ _INLINE_TAG = re.compile(
 def parse_xml(content: bytes) -> Element:
     """Raises `ValueError` for what is not XML."""
     try:
-        return etree.fromstring(content, etree.XMLParser(**_UNTRUSTED))
+        root: Element = etree.fromstring(content, etree.XMLParser(**_UNTRUSTED))
     except etree.XMLSyntaxError as error:
         raise ValueError(f"not XML ({error.msg})") from None
+    return root
 
 
 def stream_elements(path: Path, tags: Sequence[str]) -> Iterator[Element | Problem]:

@@ -165,7 +165,8 @@ async def mark_paper(service: Served, id: RunId, new: schemas.NewMark) -> None:
     """Say yes, no or maybe to a paper. One that the search never reached is taken into the run."""
     store, name = service.store, clean(new.paper)
     mark = make_mark(new.verdict, new.note) if new.verdict else None
-    if mark and await asyncio.to_thread(store.has_paper, id, name):  # spares loading the run
+    is_in_run = await asyncio.to_thread(store.has_paper, id, name)
+    if mark and is_in_run:  # spares loading the run
         await asyncio.to_thread(store.save_marks, id, {name: mark})
         return
     run = await asyncio.to_thread(store.load, id)
