@@ -2,13 +2,14 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
 
 import numpy as np
 
 from citewalk.core.paper import Paper
 from citewalk.core.request import CriterionVerdict, Judgement, Request
-from citewalk.core.text import content_words, sentences
+from citewalk.core.text import sentences
 from citewalk.library.terms import terms
 from citewalk.models.encoders import CrossEncoder, Embedder, Vectors, unit
 from citewalk.search.criteria import check_criteria
@@ -19,7 +20,9 @@ from citewalk.search.signals import Signals
 from citewalk.search.weights import Weights
 
 _OWN_CLAIM = re.compile(r"\b(?:we|our|this (?:paper|work|study)|results)\b", re.IGNORECASE)
-_WORDS_SHOWN = 6
+_PHRASE_BREAK = re.compile(r'[,;:?!()"“”]|\.(?:\s|$)')
+_PARTS_SHOWN = 3
+_LONGEST_PART = 5
 _UNSTATED_CAP = 0.45
 _EXCLUDED_CAP = 0.02
 
@@ -89,19 +92,38 @@ def _is_broken(criterion: CriterionVerdict) -> bool:
 def _summary(request: Request, paper: Paper, chance: float) -> str:
     if not request.topic:
         return f"By {' and '.join(request.authors)}."
-    present = set(terms(paper.text))
-    asked = {stem[0]: word for word in content_words(request.keywords) if (stem := terms(word))}
-    found = [word for term, word in asked.items() if term in present]
-    absent = [word for term, word in asked.items() if term not in present]
+    text = f" {' '.join(terms(paper.text))} "
+    found: list[str] = []
+    absent: list[str] = []
+    for phrase in _PHRASE_BREAK.split(request.keywords):
+        for is_content, group in groupby(phrase.split(), lambda word: bool(terms(word))):
+            for part, occurs in _parts(list(group), text) if is_content else ():
+                (found if occurs else absent).append(part)
     if chance >= 0.5:
         strength = "Close match" if chance >= 0.85 else "Likely match"
         return f"{strength} on {_listed(found)}." if found else f"{strength} in other words."
     return f"Weak match, with no mention of {_listed(absent)}." if absent else "Weak match."
 
 
-def _listed(found: list[str]) -> str:
-    longest = sorted(found, key=len, reverse=True)[:_WORDS_SHOWN]
-    return ", ".join(word for word in found if word in longest)
+def _parts(phrase: list[str], text: str) -> Iterator[tuple[str, bool]]:
+    """The phrase's longest runs of words that occur in the stemmed text, and its other words."""
+
+    def occurs(start: int, end: int) -> bool:
+        return f" {' '.join(terms(' '.join(phrase[start:end])))} " in text
+
+    start = 0
+    while start < len(phrase):
+        end = start + 1
+        while end < min(len(phrase), start + _LONGEST_PART) and occurs(start, end + 1):
+            end += 1
+        yield " ".join(phrase[start:end]), occurs(start, end)
+        start = end
+
+
+def _listed(parts: list[str]) -> str:
+    distinct = list(dict.fromkeys(parts))
+    longest = sorted(distinct, key=len, reverse=True)[:_PARTS_SHOWN]
+    return ", ".join(part for part in distinct if part in longest)
 
 
 def _closest_sentence(request: Request, paper: Paper) -> str:

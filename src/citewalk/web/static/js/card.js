@@ -232,7 +232,7 @@ function trail(paper, openPaper) {
   const judged =
     paper.probability !== null &&
     judge !== "user" &&
-    `Judged by ${judge}: ${Math.round(paper.probability * 100)}% likely to fit`;
+    `Judged by ${judge}: ${paper.probability.toFixed(2)}, where 0.5 is a yes`;
   return [
     el("h4.label", "How it was found"),
     el(
