@@ -62,8 +62,14 @@ def extract(
                 votes[key].append((_weight(question, sentence, span), text, sentence))
     if not votes:
         return None, []
-    winning = max(votes.values(), key=lambda cast: sum(weight for weight, _, _ in cast))
-    winning.sort(key=lambda vote: -vote[0])
+    read = {normalise(sentence.text) for reading in readings for sentence in reading}
+
+    def support(answer: str) -> float:
+        """A sentence that holds the answer backs it, even where the reader marked other words."""
+        stating = max(sum(answer in sentence for sentence in read), 1)
+        return math.sqrt(stating) * sum(weight for weight, _, _ in votes[answer])
+
+    winning = sorted(votes[max(votes, key=support)], key=lambda vote: -vote[0])
     evidence: dict[str, Evidence] = {}
     for weight, _, sentence in winning:
         for paper in sentence.papers if weight >= _LEAST_SHARE_TO_CITE * winning[0][0] else ():
