@@ -39,6 +39,7 @@ class Crawl:
     run: Run
     weight: float
     """Each query set counts equally."""
+    _ranker: Ranker | None = None
 
     def is_gold(self, papers: list) -> np.ndarray:
         return np.array([name in self.query.relevant for name in self.query.label(papers)])
@@ -48,7 +49,10 @@ class Crawl:
         return BuiltInSelector(space.cross_encoder, space.embedder, space.vectors_of, weights)
 
     def ranker(self, weights: Weights) -> Ranker:
-        return Engine(self.workspace).ranker(self.run, weights)
+        """Always the same one, since it remembers the papers' terms."""
+        self._ranker = self._ranker or Engine(self.workspace).ranker(self.run, weights)
+        self._ranker.weights = weights
+        return self._ranker
 
 
 @dataclass

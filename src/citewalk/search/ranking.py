@@ -30,7 +30,7 @@ class Ranker:
     def __init__(self, request_vector: Floats, rarity: Rarity | None, weights: Weights) -> None:
         self._request_vector = request_vector
         self._rarity = rarity
-        self._weights = weights
+        self.weights = weights
         self._vocabulary = Vocabulary()
         self._one_at_a_time = threading.Lock()
 
@@ -43,7 +43,7 @@ class Ranker:
 
     def _rank(self, run: Run) -> None:
         pool, signals = self.signals(run)
-        evidence = weighted(signals, self._weights.second_pass) + self._verdicts(pool)
+        evidence = weighted(signals, self.weights.second_pass) + self._verdicts(pool)
         evidence = learned_relevance(pool, evidence)
         scores = sigmoid(evidence - np.sort(evidence)[-20:].mean() + 1)
         order: dict[Candidate, tuple[Any, ...]] = {}
@@ -65,13 +65,13 @@ class Ranker:
         pool = Pool(candidates, text, unit(vectors))
         asked = RequestTerms(run.request.keywords, text, self._rarity)
         direct = direct_signals(pool, asked, self._request_vector)
-        first_pass = weighted(direct, self._weights.first_pass) + self._verdicts(pool)
+        first_pass = weighted(direct, self.weights.first_pass) + self._verdicts(pool)
         places = _places(first_pass + _RULED_OUT * _outranking_verdicts(run, candidates))
         return pool, direct | feedback_signals(pool, places) | link_signals(pool, asked, places)
 
     def _verdicts(self, pool: Pool) -> Array:
         """The Selector's log-odds, less those of a weak judged paper. Unjudged papers get 0."""
-        verdicts = verdict_signal(pool.candidates) * self._weights.verdict
+        verdicts = verdict_signal(pool.candidates) * self.weights.verdict
         excluded = [
             any(c.verdict == "met" and not c.wanted for c in candidate.judgement.criteria)
             for candidate in pool.candidates
