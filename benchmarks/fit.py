@@ -14,13 +14,13 @@ from pathlib import Path
 import numpy as np
 from query_sets import arguments, library_of, query_sets
 from scipy.optimize import minimize
-from scipy.special import expit, log_softmax
+from scipy.special import log_softmax, logit
 
 from citewalk.evaluation.queries import LabelledQuery
 from citewalk.evaluation.search import run_query
 from citewalk.search.engine import Engine
 from citewalk.search.options import Options
-from citewalk.search.ranking import Ranker, verdict_signal, weighted
+from citewalk.search.ranking import Ranker, weighted
 from citewalk.search.run import Run
 from citewalk.search.selector import BuiltInSelector
 from citewalk.search.signals import Signals
@@ -29,7 +29,9 @@ from citewalk.search.workspace import Workspace
 
 WEIGHTS_FILE = Path(__file__).parents[1] / "src/citewalk/search/weights.json"
 DIRECT = ("bm25", "coverage", "title", "phrases", "cosine", "search_rank")
-JUDGED, JUDGED_OFF_TOPIC, JUDGED_QUERIES, OFF_TOPIC_QUERIES = 30, 10, 40, 20
+OFTEN_MISSING = ("search_rank", "cited_in_passage", "co_cited_in_sentence")
+PENALTY = 0.05
+JUDGED, JUDGED_OFF_TOPIC, JUDGED_QUERIES, OFF_TOPIC_QUERIES = 20, 8, 32, 16
 
 
 @dataclass
@@ -78,24 +80,31 @@ def examples(crawls: Sequence[Crawl], weights: Weights) -> list[Example]:
     for each in crawls:
         pool, signals = each.ranker(weights).signals(each.run)
         gold = each.is_gold([candidate.paper for candidate in pool.candidates])
-        signals["verdict"] = verdict_signal(pool.candidates)
         made.append(Example(signals, gold, each.weight * gold.sum() / len(each.query.gold)))
     return [example for example in made if example.gold.any()]
 
 
-def fit_ranking(
-    data: Sequence[Example], names: Sequence[str], signed: Sequence[str] = ()
-) -> dict[str, float]:
+def with_poorer_copies(data: list[Example]) -> list[Example]:
+    """Each example also without what many sources lack, so that the other signals can stand in."""
+    return data + [
+        replace(e, signals={name: v * (name not in OFTEN_MISSING) for name, v in e.signals.items()})
+        for e in data
+    ]
+
+
+def fit_ranking(data: Sequence[Example], names: Sequence[str]) -> dict[str, float]:
     """Listwise: make the gold papers likely under a softmax over each query's pool.
 
     Evidence of relevance may only count for a paper, which keeps the weights from exploiting
-    one collection's quirks. `signed` signals may count against it.
+    one collection's quirks.
     """
     tables = [np.column_stack([example.signals[name] for name in names]) for example in data]
+    spread = np.vstack(tables).std(axis=0)  # so that the penalty treats all signals alike
+    tables = [table / spread for table in tables]
     total = sum(example.weight for example in data)
 
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        value, slope = 2e-4 * weights @ weights, 4e-4 * weights
+        value, slope = PENALTY * weights @ weights, 2 * PENALTY * weights
         for table, example in zip(tables, data, strict=True):
             target, share = example.gold / example.gold.sum(), example.weight / total
             log_chances = log_softmax(table @ weights)
@@ -103,9 +112,9 @@ def fit_ranking(
             slope = slope + share * (np.exp(log_chances) - target) @ table
         return value, slope
 
-    bounds = [(None if name in signed else 0, None) for name in names]
+    bounds = [(0, None)] * len(names)
     best = minimize(loss, np.zeros(len(names)), jac=True, method="L-BFGS-B", bounds=bounds).x
-    return {name: round(float(weight), 3) for name, weight in zip(names, best, strict=True)}
+    return {name: round(float(w), 3) for name, w in zip(names, best / spread, strict=True)}
 
 
 def selector_signals(each: Crawl, weights: Weights, depth: int) -> Example:
@@ -116,46 +125,19 @@ def selector_signals(each: Crawl, weights: Weights, depth: int) -> Example:
 
 
 def fit_selector(on_topic: list[Example], off_topic: list[Example]) -> dict[str, float]:
-    """Logistic regression for the direction; then a threshold, since unlisted is not irrelevant.
+    """Unlisted is not irrelevant, so the labels give only the order within each request.
 
-    The threshold best separates requests that have an answer from those that have none.
+    A yes is then as strict as it can be while 99% of the requests with an answer get one, and the
+    best paper for a typical off-topic request gets a probability of 1%.
     """
-    names = list(on_topic[0].signals)
-    data = on_topic + off_topic
-    table = np.vstack([np.column_stack([e.signals[name] for name in names]) for e in data])
-    gold = np.concatenate([example.gold for example in data])
-
-    def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
-        odds = table @ weights
-        return float(np.sum(np.logaddexp(0, odds) - gold * odds)), (expit(odds) - gold) @ table
-
-    weights = dict(zip(names, minimize(loss, np.zeros(len(names)), jac=True).x, strict=True))
+    weights = fit_ranking([e for e in on_topic if e.gold.any()], ["cross_encoder", "cosine"])
     answered, unanswered = (
         np.array([weighted(example.signals, weights).max() for example in group])
         for group in (on_topic, off_topic)
     )
-    threshold = (np.quantile(answered, 0.05) + np.quantile(unanswered, 0.95)) / 2
-    print(f"selects for {np.mean(answered > threshold):.0%} of requests with an answer,", end=" ")
-    print(f"and for {np.mean(unanswered > threshold):.0%} of those without")
-    weights["bias"] -= threshold
-    return {name: round(float(weight), 3) for name, weight in weights.items()}
-
-
-def fit_verdict(crawls: list[Crawl], weights: Weights) -> float:
-    """The Selector's weight beside the other signals, among the papers that it has read."""
-    data = []
-    for each in crawls:
-        selector = each.selector(weights)
-        judged = each.run.eligible()[:JUDGED]
-        verdicts = asyncio.run(selector.judge(each.run.request, [c.paper for c in judged]))
-        each.run.record_judgements(judged, verdicts)
-        for example in examples([each], replace(weights, verdict=0)):
-            read = example.signals["verdict"] != 0
-            rest = weighted(example.signals, weights.second_pass)
-            signals = {"rest": rest[read], "verdict": example.signals["verdict"][read]}
-            data.append(Example(signals, example.gold[read], example.weight))
-    fitted = fit_ranking([example for example in data if example.gold.any()], ["rest", "verdict"])
-    return round(fitted["verdict"] / fitted["rest"], 3)
+    weights["bias"] = -(threshold := np.quantile(answered, 0.01))
+    scale = logit(0.01) / (np.median(unanswered) - threshold)
+    return {name: round(float(scale * weight), 3) for name, weight in weights.items()}
 
 
 def main() -> None:
@@ -179,10 +161,10 @@ def main() -> None:
     by_set = [crawled(each.fitting, each.collection) for each in sets]
     crawls = [each for group in by_set for each in group]
     weights = fitted_weights()
-    weights = replace(weights, first_pass=fit_ranking(examples(crawls, weights), DIRECT))
-    data = examples(crawls, weights)
-    names = [name for name in data[0].signals if name != "verdict"]
-    weights = replace(weights, second_pass=fit_ranking(data, names, signed=["cited_at_all"]))
+    data = with_poorer_copies(examples(crawls, weights))
+    weights = replace(weights, first_pass=fit_ranking(data, DIRECT))
+    data = with_poorer_copies(examples(crawls, weights))
+    weights = replace(weights, second_pass=fit_ranking(data, list(data[0].signals)))
 
     judged = [each for group in by_set for each in group[:JUDGED_QUERIES]]
     elsewhere = [
@@ -195,7 +177,6 @@ def main() -> None:
     on_topic = [selector_signals(each, weights, JUDGED) for each in judged]
     off_topic = [selector_signals(each, weights, JUDGED_OFF_TOPIC) for each in elsewhere]
     weights = replace(weights, selector=fit_selector(on_topic, off_topic))
-    weights = replace(weights, verdict=fit_verdict(judged, weights))
     WEIGHTS_FILE.write_text(json.dumps(asdict(weights), indent=2) + "\n", encoding="utf-8")
 
 

@@ -11,7 +11,7 @@ from citewalk.evaluation.search import SYSTEMS, attempt, summarise
 from citewalk.search.options import Options
 from citewalk.search.workspace import Workspace
 
-OFF_TOPIC_QUERIES = 10
+OFF_TOPIC_QUERIES = 5
 
 
 def main() -> None:
@@ -21,6 +21,7 @@ def main() -> None:
     parser.add_argument(
         "--off-topic", action="store_true", help="also ask the other field's queries"
     )
+    parser.add_argument("--max-papers", type=int, help="judge fewer, which is much quicker")
     options = parser.parse_args()
     sets = query_sets(options.data)
     for query_set in sets:
@@ -29,7 +30,9 @@ def main() -> None:
         with Workspace(library_of(query_set.collection, options)) as workspace:
             for system in options.systems:
                 attempts = [
-                    asyncio.run(attempt(system, q, workspace, Options()))
+                    asyncio.run(
+                        attempt(system, q, workspace, Options(max_papers=options.max_papers))
+                    )
                     for q in query_set.held_out
                 ]
                 figures = summarise(attempts)
@@ -52,7 +55,10 @@ def main() -> None:
             queries = [replace(q, gold=()) for s in foreign for q in s.held_out[:OFF_TOPIC_QUERIES]]
             with Workspace(library_of(collection, options)) as workspace:
                 attempts = [
-                    asyncio.run(attempt("citewalk", q, workspace, Options())) for q in queries
+                    asyncio.run(
+                        attempt("citewalk", q, workspace, Options(max_papers=options.max_papers))
+                    )
+                    for q in queries
                 ]
             silent = np.mean([not each.selected for each in attempts])
             print(

@@ -57,19 +57,13 @@ def link_signals(pool: Pool, asked: RequestTerms, places: Array) -> Signals:
             groups.cited, np.array(shares)[groups.group] ** 2 * np.sqrt(far[groups.citing])
         )
 
-    cited_by, company = votes(cited, close[citing]), sections.company(close)
     raw = {
-        "cited_by_best": cited_by,
-        "cited_by_many": votes(cited, far[citing]),
-        "cited_at_all": votes(cited, np.ones(len(cited))),
+        "cited": votes(cited, np.ones(len(cited))),
         "cites_best": votes(citing, close[cited]),
         "cited_under_heading": echoes(sections, [asked.share_in(s) for s in sections.spots]),
-        "cited_in_sentence": echoes(sentences, [asked.share_in(s[0]) for s in sentences.spots]),
         "cited_in_passage": echoes(sentences, [asked.share_in(*s) for s in sentences.spots]),
-        "co_cited": votes(sections.cited, company),
-        "co_cited_closely": votes(sections.cited, company**2 * 5),
+        "co_cited": votes(sections.cited, sections.company(close)),
         "co_cited_in_sentence": votes(sentences.cited, sentences.company(close)),
-        "shared_references": votes(citing, (cited_by[cited] - close[citing]) * far[cited]),
     }
     return {name: np.log1p(2 * np.maximum(values, 0)) for name, values in raw.items()}
 

@@ -71,7 +71,7 @@ class Ranker:
 
     def _verdicts(self, pool: Pool) -> Array:
         """The Selector's log-odds, less those of a weak judged paper. Unjudged papers get 0."""
-        verdicts = verdict_signal(pool.candidates) * self.weights.verdict
+        verdicts = _verdict_signal(pool.candidates) * self.weights.verdict
         excluded = [
             any(c.verdict == "met" and not c.wanted for c in candidate.judgement.criteria)
             for candidate in pool.candidates
@@ -83,7 +83,7 @@ class Ranker:
         return verdicts
 
 
-def verdict_signal(candidates: list[Candidate]) -> Array:
+def _verdict_signal(candidates: list[Candidate]) -> Array:
     chances = np.array(
         [c.judgement.probability if c.judgement else None for c in candidates], float
     )

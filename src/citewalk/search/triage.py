@@ -14,7 +14,7 @@ from citewalk.search.run import Candidate, Run
 
 _BATCH = 20
 _EMBEDDED_DEPTH = 120
-_LEAST_JUDGED = 60
+_LEAST_JUDGED = 40
 
 
 class Triage:

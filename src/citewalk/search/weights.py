@@ -13,7 +13,7 @@ class Weights:
     second_pass: dict[str, float]
     """Over all signals."""
     verdict: float
-    """For the Selector's log-odds."""
+    """For the Selector's log-odds. Chosen, since fits range from 0 to 0.6 with the query set."""
     selector: dict[str, float]
     """Log-odds of a yes, from `cross_encoder`, `cosine` and a `bias`."""
 
