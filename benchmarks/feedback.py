@@ -75,7 +75,7 @@ def compare(
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--judged", type=int, default=20, help="the Selector's budget per round")
+    parser.add_argument("--judged", type=int, default=0, help="the Selector's budget per round")
     options = parser.parse_args()
     [reviews] = [each for each in query_sets(options.data) if each.name == "synergy"]
     with Workspace(library_of(reviews.collection, options)) as workspace:

@@ -54,12 +54,14 @@ def measure(queries: list[LabelledQuery], library: str) -> dict[str, np.ndarray]
 
 
 def main() -> None:
-    options = arguments(__doc__).parse_args()
+    parser = arguments(__doc__)
+    parser.add_argument("--limit", type=int, help="the most queries to take from each set")
+    options = parser.parse_args()
     sets = [each for each in query_sets(options.data) if each.collection != "cs"]
-    fitting = measure(sets[0].fitting, library_of(sets[0].collection, options))
+    fitting = measure(sets[0].fitting[: options.limit], library_of(sets[0].collection, options))
     fitting_truth = fitting.pop("truth")
     for query_set in sets:
-        guesses = measure(query_set.held_out, library_of(query_set.collection, options))
+        guesses = measure(query_set.held_out[: options.limit], library_of(query_set.collection, options))
         truth = guesses.pop("truth")
         for name, values in fitting.items():
             correction = np.polyfit(values, fitting_truth, 1)

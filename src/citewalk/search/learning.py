@@ -5,11 +5,13 @@ import numpy as np
 from citewalk.search.pool_text import Array
 from citewalk.search.signals import Pool
 
-_RIDGE = 1.0
-_MEANING = 1.0
+# Chosen in simulated screenings of the cystic fibrosis fitting queries.
+_RIDGE = 2.0
+_MEANING = 0.3
 _PRESUMED_NO = 0.05
+_HALF_TRUST = 8.0
+
 _STEPS = 25
-_HALF_TRUST = 3.0
 
 
 def learned_relevance(pool: Pool, evidence: Array) -> Array:
