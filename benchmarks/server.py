@@ -79,7 +79,7 @@ def finished(api: httpx2.Client, run: str) -> list[dict]:
 
 def go_home(page: Page, api: httpx2.Client) -> None:
     page.goto(f"{api.base_url}#/")
-    page.get_by_role("button", name="Find papers").click()
+    page.get_by_role("button", name="Find papers", exact=True).click()
 
 
 def show(name: str, seconds: list[float]) -> None:

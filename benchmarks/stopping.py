@@ -61,7 +61,9 @@ def main() -> None:
     fitting = measure(sets[0].fitting[: options.limit], library_of(sets[0].collection, options))
     fitting_truth = fitting.pop("truth")
     for query_set in sets:
-        guesses = measure(query_set.held_out[: options.limit], library_of(query_set.collection, options))
+        guesses = measure(
+            query_set.held_out[: options.limit], library_of(query_set.collection, options)
+        )
         truth = guesses.pop("truth")
         for name, values in fitting.items():
             correction = np.polyfit(values, fitting_truth, 1)
