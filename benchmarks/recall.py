@@ -23,17 +23,14 @@ def main() -> None:
     )
     parser.add_argument("--max-papers", type=int, help="judge fewer, which is much quicker")
     options = parser.parse_args()
-    sets = query_sets(options.data)
+    sets, budget = query_sets(options.data), Options(max_papers=options.max_papers)
     for query_set in sets:
         if options.sets and query_set.name not in options.sets:
             continue
         with Workspace(library_of(query_set.collection, options)) as workspace:
             for system in options.systems:
                 attempts = [
-                    asyncio.run(
-                        attempt(system, q, workspace, Options(max_papers=options.max_papers))
-                    )
-                    for q in query_set.held_out
+                    asyncio.run(attempt(system, q, workspace, budget)) for q in query_set.held_out
                 ]
                 figures = summarise(attempts)
                 del figures["seconds"]  # scores are cached here; speed.py measures time
@@ -54,12 +51,7 @@ def main() -> None:
             foreign = [s for s in sets if (s.collection == "cs") != (collection == "cs")]
             queries = [replace(q, gold=()) for s in foreign for q in s.held_out[:OFF_TOPIC_QUERIES]]
             with Workspace(library_of(collection, options)) as workspace:
-                attempts = [
-                    asyncio.run(
-                        attempt("citewalk", q, workspace, Options(max_papers=options.max_papers))
-                    )
-                    for q in queries
-                ]
+                attempts = [asyncio.run(attempt("citewalk", q, workspace, budget)) for q in queries]
             silent = np.mean([not each.selected for each in attempts])
             print(
                 f"{collection}: nothing for {silent:.0%} of {len(queries)} off-topic queries",
