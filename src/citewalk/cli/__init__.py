@@ -8,6 +8,7 @@ import typer
 
 from citewalk.cli import (
     ask,
+    data,
     doctor,
     eval_qa,
     eval_search,
@@ -17,6 +18,7 @@ from citewalk.cli import (
     runs,
     search,
     serve,
+    train,
 )
 from citewalk.cli.terminal import say
 from citewalk.core.errors import CitewalkError, UsageError
@@ -42,6 +44,8 @@ app.command()(serve.serve)
 app.command()(mcp.mcp)
 app.command()(doctor.doctor)
 app.add_typer(evaluations, name="eval")
+app.add_typer(data.app, name="data")
+app.add_typer(train.app, name="train")
 
 
 def _print_version(asked: bool) -> None:
@@ -86,5 +90,5 @@ def main(arguments: list[str] | None = None) -> int:
         )
         return 1
     if status == _INTERRUPTED:
-        say("Interrupted. Finished work is kept: repeat an import, or `citewalk runs resume last`.")
+        say("Interrupted. Finished work is kept: run it again, or `citewalk runs resume last`.")
     return status or 0

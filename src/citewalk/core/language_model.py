@@ -64,6 +64,8 @@ class Completion:
     the back end gives no token scores."""
     token_ids: tuple[int, ...] = ()
     """From a local model only."""
+    log_probs: tuple[float, ...] = ()
+    """Of those tokens, if they were sampled: at the temperature, before any top-p cut."""
 
 
 class LanguageModel(Protocol):

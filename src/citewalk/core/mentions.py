@@ -15,6 +15,7 @@ _AUTHOR_YEAR = re.compile(
     rf"(?<![\w'’-])({_NAME})(?: et al\.?| (?:and|&) {_NAME})?,? [(\[]?"
     r"(\d{4}[a-z]?(?:[,;] ?(?:\d{4}[a-z]?|[a-z]\b)){0,8})"
 )
+_DATED_ASIDE = re.compile(r"\((?=[^()]*[^\W\d]{2})(?=[^()]*\b\d{4})[^()]*\)")
 _LONGEST_RANGE = 30
 _MENTIONS = 3
 _SENTENCE_CHARACTERS = 500
@@ -38,6 +39,12 @@ def with_mentions(references: Sequence[Reference], related_work: str) -> tuple[R
         else reference
         for reference, marker in zip(references, markers, strict=True)
     )
+
+
+def without_citations(sentence: str) -> str:
+    """The sentence with no "[3]", "(Li, 2020)" or "Li et al. (2020)" left in it."""
+    bare = _AUTHOR_YEAR.sub("", _DATED_ASIDE.sub("", _BRACKET.sub("", sentence)))
+    return re.sub(r"\s+(?=[,.;:])|(?<=\s)\s+|(?<=\s)[)\]]", "", bare).strip()
 
 
 def _markers(sentence: str) -> Iterator[str]:

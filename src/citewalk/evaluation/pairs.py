@@ -1,7 +1,6 @@
 """Labelled pairs of a request and a paper: from a file of pairs, or made from labelled queries."""
 
 import re
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,8 +11,7 @@ from citewalk.core.source import Query
 from citewalk.core.text import clean, words
 from citewalk.evaluation.queries import LabelledQuery, read_queries
 from citewalk.evaluation.questions import read_flag
-from citewalk.formats.jsonl import read_objects, text_of
-from citewalk.formats.records import Problem
+from citewalk.formats.jsonl import every_object, text_of
 from citewalk.library.library import Library
 from citewalk.search.llm.verdicts import read_verdict
 
@@ -30,15 +28,17 @@ class Pair:
     request: str
     paper: Paper
     relevant: bool
+    source: str = ""
+    """The paper that the request was made from, if it was."""
 
 
 def read_pairs(path: Path, library: Library | None, every: int, limit: int | None) -> list[Pair]:
     """`every` and `limit` choose among the file's lines."""
-    first = next(_records(path), None)
+    first = next(every_object(path), None)
     if first is None:
         raise CitewalkError(f"{path} holds no pair. Choose another file.")
     if not first[1].keys().isdisjoint({"messages", "title", "abstract"}):
-        return [_pair(where, record) for where, record in _records(path)][::every][:limit]
+        return [_pair(where, record) for where, record in every_object(path)][::every][:limit]
     queries = read_queries(path)[::every][:limit]
     if library is None:
         raise UsageError(f"{path} holds queries, whose papers come from a library. Add --library.")
@@ -47,16 +47,10 @@ def read_pairs(path: Path, library: Library | None, every: int, limit: int | Non
     raise CitewalkError(f"No relevant paper of {path} was found. Is this the right library?")
 
 
-def _records(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    for line in read_objects(path):
-        if isinstance(line, Problem):
-            raise CitewalkError(str(line))
-        yield line
-
-
 def _pair(where: str, record: dict[str, Any]) -> Pair:
     try:
-        record = _from_messages(record["messages"]) if "messages" in record else record
+        if "messages" in record and "query" not in record:
+            record = _from_messages(record["messages"])
         request, title, abstract = (text_of(record, key) for key in ("query", "title", "abstract"))
     except ValueError as error:
         raise CitewalkError(f"{where}: {error}") from None
@@ -65,7 +59,8 @@ def _pair(where: str, record: dict[str, Any]) -> Pair:
         raise CitewalkError(
             f'{where}: a pair needs "query", "title" or "abstract", and "relevant" (true or false).'
         )
-    return Pair(clean(request), make_paper(title=title, abstract=abstract), relevant)
+    paper = make_paper(title=title, abstract=abstract)
+    return Pair(clean(request), paper, relevant, str(record.get("source") or ""))
 
 
 def _from_messages(messages: Any) -> dict[str, Any]:

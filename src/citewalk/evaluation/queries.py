@@ -11,8 +11,7 @@ from citewalk.core.ids import canonical_id
 from citewalk.core.paper import Paper
 from citewalk.core.source import Scope
 from citewalk.core.text import clean, title_key
-from citewalk.formats.jsonl import read_objects, text_of, texts_of
-from citewalk.formats.records import Problem
+from citewalk.formats.jsonl import every_object, text_of, texts_of
 
 # PaSa searches up to a week before the source paper's date, so as not to find that paper.
 _PASA_MARGIN = timedelta(days=7)
@@ -31,6 +30,7 @@ class LabelledQuery:
     gold: tuple[Gold, ...]
     scope: Scope
     gold_titles: tuple[str, ...] = ()
+    model_labelled: bool = False
 
     def label(self, papers: list[Paper]) -> list[str]:
         """Each paper's name in the labels: its gold id if it is gold, else its own id."""
@@ -54,10 +54,7 @@ def gold_name(gold: Gold) -> str:
 def read_queries(path: Path) -> list[LabelledQuery]:
     """A bad line stops the evaluation, since figures on a part of a set would mislead."""
     queries: dict[str, LabelledQuery] = {}
-    for line in read_objects(path):
-        if isinstance(line, Problem):
-            raise CitewalkError(str(line))
-        where, record = line
+    for where, record in every_object(path):
         try:
             query = _query(record, default_id=str(len(queries)))
         except ValueError as error:
@@ -92,7 +89,8 @@ def _query(record: dict[str, Any], default_id: str) -> LabelledQuery:
     hidden = frozenset(map(canonical_id, texts_of(record, "hidden")))
     id = clean(text_of(record, "id") or text_of(record, "qid")) or default_id
     titles = texts_of(record, "answer") or texts_of(record, "relevant_titles")
-    return LabelledQuery(id, text, gold, Scope(dates, hidden), tuple(titles))
+    generated = record.get("model_labelled") is True
+    return LabelledQuery(id, text, gold, Scope(dates, hidden), tuple(titles), generated)
 
 
 def _paired(ids: list[str], titles: list[str]) -> tuple[Gold, ...]:

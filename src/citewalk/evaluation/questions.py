@@ -9,8 +9,7 @@ from typing import Any
 from citewalk.core.errors import CitewalkError
 from citewalk.core.ids import canonical_id
 from citewalk.core.text import clean, title_key
-from citewalk.formats.jsonl import read_objects, text_of, texts_of
-from citewalk.formats.records import Problem
+from citewalk.formats.jsonl import every_object, text_of, texts_of
 from citewalk.qa.asking import checked_question
 
 _MAX_JSON_BYTES = 512 * 2**20
@@ -27,6 +26,7 @@ class Question:
     evidence: tuple[str, ...] = ()
     category: str = ""
     paraphrased: bool | None = None
+    model_labelled: bool = False
 
 
 def read_questions(path: Path) -> list[Question]:
@@ -55,10 +55,7 @@ def _rows(path: Path) -> Iterator[_Row]:
             if "body" not in row or title_key(str(row.get("type"))) not in _NOT_FACTOID:
                 yield f"{path}, question {number}", row
     else:
-        for line in read_objects(path):
-            if isinstance(line, Problem):
-                raise CitewalkError(str(line))
-            yield line
+        yield from every_object(path)
 
 
 def _whole_document(path: Path) -> list[Any] | None:
@@ -110,6 +107,7 @@ def _question(where: str, row: dict[str, Any], number: str) -> Question:
             tuple(dict.fromkeys(map(canonical_id, evidence))),
             clean(text_of(row, "category") or text_of(row, "cat") or text_of(row, "cat_num")),
             read_flag(row.get("paraphrased", row.get("is_paraphrased"))),
+            row.get("model_labelled") is True,
         )
     except ValueError as error:
         raise CitewalkError(f"{where}: {clean(str(error))}") from None

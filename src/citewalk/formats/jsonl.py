@@ -7,6 +7,7 @@ from typing import Any
 
 from xopen import xopen
 
+from citewalk.core.errors import CitewalkError
 from citewalk.formats.files import DAMAGE
 from citewalk.formats.records import Problem
 
@@ -28,6 +29,14 @@ def read_objects(path: Path) -> Iterator[tuple[str, dict[str, Any]] | Problem]:
                     yield _parse(where, line)
         except DAMAGE as error:
             yield Problem(f"{path}:{number + 1}", f"the file is cut short or damaged ({error}).")
+
+
+def every_object(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
+    """As `read_objects`, for files that are of no use with a line missing."""
+    for line in read_objects(path):
+        if isinstance(line, Problem):
+            raise CitewalkError(str(line))
+        yield line
 
 
 def _parse(where: str, line: bytes) -> tuple[str, dict[str, Any]] | Problem:

@@ -103,6 +103,11 @@ class Library:
             yield from (paper for _, _, paper in changes if paper)
             since = changes[-1][0]
 
+    def citing_papers(self) -> Iterator[Paper]:
+        """Those that have a bibliography."""
+        for key in self.store.citing_keys():
+            yield from self.store.papers([key]).values()
+
     def stored_vectors(self, papers: Sequence[Paper]) -> list[Vectors | None]:
         return self.vectors.rows([self._key(paper) for paper in papers])
 

@@ -2,7 +2,7 @@
 
 import json
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import date
 from pathlib import Path
@@ -118,6 +118,11 @@ class Store:
     def with_references(self, keys: Sequence[int]) -> set[int]:
         sql = f"SELECT citing FROM citations WHERE citing IN {_EACH} AND position = 0"
         return {key for (key,) in self.database.rows(sql, json.dumps(list(keys)))}
+
+    def citing_keys(self) -> Iterator[int]:
+        sql, key = "SELECT min(citing) FROM citations WHERE citing > ?", 0
+        while key := self.database.value(sql, key):
+            yield key
 
     def mentions(self, paper: Paper) -> list[tuple[int, Reference]]:
         """Every entry with one of the paper's ids or its title, and the key that cites it."""

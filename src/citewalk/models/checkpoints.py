@@ -58,7 +58,7 @@ def prepare(name: str, head: "Head", models_dir: Path) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "lock"):
             if not (folder / "model.onnx").exists():
-                _build(name, _fetch(name), head, folder)
+                _build(name, fetch(name), head, folder)
     return folder
 
 
@@ -80,7 +80,7 @@ def load_network(graph: Path | bytes) -> Network:
     return run
 
 
-def _fetch(name: str) -> Path:
+def fetch(name: str) -> Path:
     folder = Path(name).expanduser()
     if folder.is_dir():
         if missing := [file for file in _FILES if not (folder / file).is_file()]:

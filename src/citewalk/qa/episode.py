@@ -24,12 +24,11 @@ _ACTION = re.compile(rf"{_ARGUMENT}(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 
 @dataclass(frozen=True, slots=True)
 class Rules:
-    """The defaults are the paper's, but for the budget per document."""
+    """The defaults are the paper's."""
 
     searches: int = 2
     hits: int = 3
     reply_tokens: int = 500
-    document_characters: int = 1500
     one_turn: bool = True
     """Continue a single assistant turn. Otherwise each observation is a message of the user's."""
     temperature: float = 0.0
@@ -105,9 +104,9 @@ async def run_episode(
             episode.steps.append(Step(reply, action))
             break
         if action.kind == "search":
-            papers = await retrieve(action.argument, rules.hits)
+            papers = await retrieve(action.argument, templates.documents or rules.hits)
             focus = f"{question} {action.argument}"
-            shown = information(papers, focus, templates, rules.document_characters)
+            shown = information(papers, focus, templates, templates.document_characters)
             episode.steps.append(Step(reply, action, f"\n\n{shown}\n\n", tuple(papers)))
         else:
             episode.steps.append(Step(reply, action, templates.invalid))

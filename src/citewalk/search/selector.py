@@ -70,7 +70,7 @@ def _judgement(request: Request, paper: Paper, chance: float) -> Judgement:
             "yes", 1.0, f"The paper that the request names. “{quote}”", BUILT_IN, quote
         )
     criteria = check_criteria(request, paper)
-    lead = _summary(request, paper, chance)
+    lead = summary(request, paper, chance)
     if broken := next(filter(_is_broken, criteria), None):
         if broken.wanted:
             chance, lead = min(chance, _UNSTATED_CAP), f"Does not state: {broken.criterion}."
@@ -89,7 +89,8 @@ def _is_broken(criterion: CriterionVerdict) -> bool:
     return (criterion.verdict == "met") != criterion.wanted
 
 
-def _summary(request: Request, paper: Paper, chance: float) -> str:
+def summary(request: Request, paper: Paper, chance: float) -> str:
+    """Which of the request's phrases the paper has, or for a weak match lacks."""
     if not request.topic:
         return f"By {' and '.join(request.authors)}."
     text = f" {' '.join(terms(paper.text))} "

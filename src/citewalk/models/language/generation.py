@@ -43,7 +43,7 @@ def generate(
     network: Any,
     tokenizer: Any,
     batch: Sequence[tuple[Prompt, list[int]]],
-    abandoned: Callable[[], bool],
+    abandoned: Callable[[], bool] = lambda: False,
 ) -> list[Completion]:
     """One completion for each prompt and its encoding. It ends early once `abandoned`."""
     configured = network.generation_config.eos_token_id
@@ -76,6 +76,7 @@ class _Row:
     tokenizer: Any
     ends: set[int]
     written: list[int] = field(default_factory=list)
+    log_probs: list[float] = field(default_factory=list)
     opening: dict[str, float] = field(default_factory=dict)
     stopped: bool = False
 
@@ -105,6 +106,7 @@ class _Row:
             cut=not self.stopped,
             opening=self.opening,
             token_ids=tuple(self.written),
+            log_probs=tuple(self.log_probs),
         )
 
     def _only_labels(self, logits: torch.Tensor) -> torch.Tensor:
@@ -128,7 +130,9 @@ class _Row:
         if self.prompt.top_p < 1:
             ordered, tokens = probabilities.sort(descending=True)
             probabilities[tokens[ordered.cumsum(-1) - ordered >= self.prompt.top_p]] = 0
-        return int(torch.multinomial(probabilities, 1, generator=self._generator))
+        token = int(torch.multinomial(probabilities, 1, generator=self._generator))
+        self.log_probs.append(float(probabilities[token].log()))
+        return token
 
 
 class _Choose(LogitsProcessor):

@@ -106,7 +106,8 @@ class MeteredModel:
         if stored := (await asyncio.to_thread(self._cache.get, [key]))[0]:
             self._budget.usage.cached_calls += 1
             fields = json.loads(stored)
-            return Completion(**fields | {"token_ids": tuple(fields["token_ids"])})
+            lists = {name: tuple(each) for name, each in fields.items() if isinstance(each, list)}
+            return Completion(**fields | lists)
         completion = await self._fresh(prompt)
         if not _lost_in_thought(prompt, completion):
             entry = {key: json.dumps(asdict(completion)).encode()}

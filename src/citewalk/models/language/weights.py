@@ -39,18 +39,37 @@ def version(folders: tuple[Path, ...]) -> str:
 
 @lru_cache(maxsize=2)  # a Crawler and a Selector stay loaded from one search to the next
 def load(folders: tuple[Path, ...], version: str, device: str, dtype: str) -> tuple[Any, Any]:
-    """The network, with any adapter merged in, and its tokenizer."""
+    """A checkpoint on its device, ready to generate."""
     import torch
-    import transformers
 
-    chatter: Any = transformers.logging
-    chatter.set_verbosity_error()
-    chatter.disable_progress_bar()
     if device == "auto":
         accelerator = torch.accelerator.current_accelerator(check_available=True)
         device = accelerator.type if accelerator else "cpu"
     if dtype == "auto" and device == "cpu":
         dtype = "float32"  # most processors only emulate half precision, slowly
+    network, tokenizer = read(folders, dtype)
+    try:
+        return network.to(device).eval(), tokenizer
+    except (RuntimeError, AssertionError, ImportError) as error:
+        raise ModelError(
+            f'Can\'t run the model on "{device}" ({shorten(clean(str(error)), 120)}). '
+            "Set CITEWALK_DEVICE to cpu, cuda or mps."
+        ) from error
+
+
+def hush_transformers() -> None:
+    import transformers
+
+    chatter: Any = transformers.logging
+    chatter.set_verbosity_error()
+    chatter.disable_progress_bar()
+
+
+def read(folders: tuple[Path, ...], dtype: str) -> tuple[Any, Any]:
+    """The network, with any adapter merged in, and its tokenizer."""
+    import transformers
+
+    hush_transformers()
     base, *adapters = folders
     worded = [folder for folder in folders if (folder / "tokenizer_config.json").is_file()]
     try:
@@ -69,13 +88,7 @@ def load(folders: tuple[Path, ...], version: str, device: str, dtype: str) -> tu
             f"Can't load {folders[-1]} as a causal language model "
             f"({shorten(clean(str(error)), 160)}). Choose another."
         ) from error
-    try:
-        return network.to(device).eval(), tokenizer
-    except (RuntimeError, AssertionError, ImportError) as error:
-        raise ModelError(
-            f'Can\'t run the model on "{device}" ({shorten(clean(str(error)), 120)}). '
-            "Set CITEWALK_DEVICE to cpu, cuda or mps."
-        ) from error
+    return network, tokenizer
 
 
 def _folder(name: str) -> Path:

@@ -7,7 +7,6 @@ from typing import TypeVar
 from citewalk.core.language_model import BudgetError, LanguageModel, ModelError, Prompt
 from citewalk.core.paper import Paper
 from citewalk.core.request import Request
-from citewalk.core.text import content_words, shorten
 from citewalk.search.actions import Action, Expand, Search
 from citewalk.search.crawl import Crawler
 from citewalk.search.executor import Executor
@@ -18,6 +17,7 @@ from citewalk.search.llm.sessions import (
     expand_prompt,
     expansion,
     offered_sections,
+    search_for,
     search_prompt,
 )
 from citewalk.search.llm.tally import Tally
@@ -27,7 +27,6 @@ from citewalk.search.run import Run
 QUERIES = 5
 PAPERS_PER_LAYER = 20
 _HITS = 40
-_LONGEST_QUERY = 300
 _Item = TypeVar("_Item")
 
 
@@ -52,8 +51,7 @@ class Sessions:
         except BudgetError as error:
             self._tally.note_failure(error)
             return []
-        queries = [shorten(query, _LONGEST_QUERY) for query in written if content_words(query)]
-        return [Search(query, hits, request.authors) for query in queries[:QUERIES]]
+        return [*filter(None, (search_for(request, query, hits) for query in written))][:QUERIES]
 
     async def expansions(
         self, request: Request, papers: Sequence[Paper], sampling: Sampling

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from citewalk.core.language_model import Message, Prompt
 from citewalk.core.paper import SECTION_SEPARATOR, Paper, Reference
 from citewalk.core.request import Request
-from citewalk.core.text import shorten, title_key
-from citewalk.search.actions import Expand
+from citewalk.core.text import content_words, shorten, title_key
+from citewalk.search.actions import Expand, Search
 from citewalk.search.llm.grammar import Kind, stop_marker
 from citewalk.search.llm.passages import excerpt
 from citewalk.search.llm.templates import Templates, fill
@@ -20,6 +20,7 @@ from citewalk.search.llm.templates import Templates, fill
 WHOLE_BIBLIOGRAPHY = "References"
 LONGEST_TITLE = 500
 _ABSTRACT_CHARACTERS = 2500
+_LONGEST_QUERY = 300
 _MOST_SECTIONS = 80
 _LONGEST_SECTION_NAME = 200
 _BACK_MATTER = re.compile(r"[\W\d]*(?:references|acknowledge?ments?|appendi(?:x|ces))\b", re.I)
@@ -76,6 +77,13 @@ def offered_sections(bibliography: Sequence[Reference]) -> Sections:
     if bibliography and not offered:
         return {WHOLE_BIBLIOGRAPHY: ()}
     return {name: tuple(offered[name]) for name in sorted(offered, key=_in_order)[:_MOST_SECTIONS]}
+
+
+def search_for(request: Request, written: str, hits: int) -> Search | None:
+    """The action for a query that a model wrote, if it has a word to search for."""
+    if not content_words(written):
+        return None
+    return Search(shorten(written, _LONGEST_QUERY), hits, request.authors)
 
 
 def expansion(paper: Paper, sections: Sections, named: str) -> Expand | None:

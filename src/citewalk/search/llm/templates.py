@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import Any
@@ -110,6 +111,9 @@ class Templates:
     invalid: str = _INVALID
     raw_select: bool = False
     """Send `select` as raw text, with no chat template."""
+    documents: int = 0
+    """How many papers an observation shows. 0 leaves that to the settings."""
+    document_characters: int = 1500
 
     @property
     def lists_criteria(self) -> bool:
@@ -126,6 +130,7 @@ _PLACEHOLDERS = {
     "document": ({"abstract"}, {"number", "title"}),
     "invalid": (set[str](), set[str]()),
 }
+_RANGES = {"documents": range(51), "document_characters": range(50, 20_001)}
 _PASA_NAMES = {"generate_query": "search", "select_section": "expand", "get_selected": "select"}
 _PLACEHOLDER = re.compile(r"\{(\w+)\}")
 _TAG_OPENING = re.compile(r"<(?=\s*/?\s*(?:[|\uff5c]|[A-Za-z][\w|/ ▁-]{0,40}>))")
@@ -146,12 +151,22 @@ def load_templates(file: Path | None = None, checkpoint: Path | None = None) -> 
     """The built-in templates, overridden by a checkpoint's own and then by the user's file."""
     templates = Templates()
     if checkpoint and (checkpoint / CHECKPOINT_FILE).is_file():
-        templates = replace(templates, **_read(checkpoint / CHECKPOINT_FILE))
-    return replace(templates, **_read(file)) if file else templates
+        templates = replace(templates, **read_wording(checkpoint / CHECKPOINT_FILE))
+    return replace(templates, **read_wording(file)) if file else templates
 
 
-def _read(path: Path) -> dict[str, Any]:
-    stored = _parse(path)
+def read_wording(path: Path) -> dict[str, Any]:
+    """The fields of `Templates` that a file sets."""
+    return checked_wording(path, _parse(path))
+
+
+def write_wording(folder: Path, wording: Mapping[str, Any]) -> None:
+    if wording:
+        text = json.dumps(wording, indent=2, ensure_ascii=False)
+        (folder / CHECKPOINT_FILE).write_text(text + "\n", encoding="utf-8")
+
+
+def checked_wording(path: Path, stored: dict[str, Any]) -> dict[str, Any]:
     stored.pop("get_value", None)  # PaSa's prompt for its critic
     if "get_selected" in stored:
         stored.setdefault("raw_select", True)  # as PaSa's own scorer sends it
@@ -160,6 +175,9 @@ def _read(path: Path) -> dict[str, Any]:
         if name == "raw_select":
             if not isinstance(value, bool):
                 raise CitewalkError(f'{path}: "raw_select" must be true or false.')
+        elif allowed := _RANGES.get(name):
+            if type(value) is not int or value not in allowed:
+                raise CitewalkError(f'{path}: "{name}" must be from {allowed[0]} to {allowed[-1]}.')
         elif name in _PLACEHOLDERS:
             values[name] = _checked(path, name, value)
         else:

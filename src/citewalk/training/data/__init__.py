@@ -1,0 +1,1 @@
+"""Builds training data from a library. None of it needs torch."""

@@ -1,0 +1,34 @@
+"""What a user asked to have trained, and where."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.util import find_spec
+from pathlib import Path
+
+from citewalk.core.errors import CitewalkError
+from citewalk.training.recipe import Recipe
+
+_PACKAGES = ("torch", "transformers", "peft", "accelerate", "trl", "tensorboard")
+
+
+@dataclass(frozen=True, slots=True)
+class Job:
+    data: tuple[Path, ...]
+    model: str
+    """The checkpoint to start from: a hub name or a folder."""
+    output: Path
+    recipe: Recipe
+    tell: Callable[[str], None]
+    templates: Path | None = None
+    check_only: bool = False
+    """Stop after the preflight."""
+
+
+def require_train_extra() -> None:
+    if not all(map(find_spec, _PACKAGES)):
+        raise CitewalkError(
+            'Training needs the "train" extra. In citewalk\'s folder: pip install ".[train]"'
+        )
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
+    os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")

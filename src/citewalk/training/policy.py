@@ -1,0 +1,96 @@
+"""Generates with a network that is being trained, through the code that serves it later."""
+
+import asyncio
+from collections.abc import Callable, Coroutine, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, TypeVar
+
+from citewalk.core.language_model import (
+    Completion,
+    LanguageModel,
+    ModelError,
+    Prompt,
+    PromptRefusedError,
+)
+from citewalk.core.text import clean, shorten
+from citewalk.models.language.generation import encode, generate
+from citewalk.search.llm.templates import Templates
+
+_Result = TypeVar("_Result")
+
+
+@dataclass(frozen=True, slots=True)
+class Policy:
+    network: Any
+    tokenizer: Any
+    templates: Templates
+    batch: int
+
+    def fits(self, prompt: Prompt) -> bool:
+        return self._room(encode(self.tokenizer, prompt)) > 0
+
+    def complete(self, prompts: Sequence[Prompt]) -> list[Completion]:
+        encoded = [encode(self.tokenizer, prompt) for prompt in prompts]
+        if any(self._room(ids) <= 0 for ids in encoded):
+            raise PromptRefusedError(
+                "A prompt is too long for this model. Shorten the templates' documents, or "
+                "choose a model with a longer context."
+            )
+        rows = [
+            (replace(prompt, max_tokens=min(prompt.max_tokens, self._room(ids))), ids)
+            for prompt, ids in zip(prompts, encoded, strict=True)
+        ]
+        order = sorted(range(len(rows)), key=lambda place: len(encoded[place]))  # less padding
+        replies: dict[int, Completion] = {}
+        was_training = self.network.training
+        self.network.eval()
+        try:
+            for start in range(0, len(order), self.batch):
+                places = order[start : start + self.batch]
+                made = generate(self.network, self.tokenizer, [rows[p] for p in places])
+                replies.update(zip(places, made, strict=True))
+        except RuntimeError as error:
+            raise ModelError(
+                f"Generation failed ({shorten(clean(str(error)), 160)}). "
+                "If memory ran out, lower generation_batch."
+            ) from error
+        self.network.train(was_training)
+        return [replies[place] for place in range(len(rows))]
+
+    async def play_together(
+        self, games: Sequence[Callable[[LanguageModel], Coroutine[Any, Any, _Result]]]
+    ) -> list[_Result]:
+        """Each game makes one call at a time. All take a turn at once, so a seed fixes the run."""
+        calls: asyncio.Queue[_Call | None] = asyncio.Queue()
+        tasks = [asyncio.create_task(game(_Seat(place, calls))) for place, game in enumerate(games)]
+        for task in tasks:
+            task.add_done_callback(lambda _: calls.put_nowait(None))
+        playing = len(tasks)
+        while playing:
+            turn = sorted(filter(None, [await calls.get() for _ in range(playing)]))
+            for call, reply in zip(turn, self.complete([c.prompt for c in turn]), strict=True):
+                call.reply.set_result(reply)
+            playing = len(turn)
+        return await asyncio.gather(*tasks)
+
+    def _room(self, ids: list[int]) -> int:
+        config = self.network.config.get_text_config()
+        return getattr(config, "max_position_embeddings", 2**20) - len(ids)
+
+
+class _Call(NamedTuple):
+    place: int
+    prompt: Prompt
+    reply: asyncio.Future[Completion]
+
+
+@dataclass(frozen=True, slots=True)
+class _Seat:
+    place: int
+    calls: asyncio.Queue[_Call | None]
+    name = "policy"
+
+    async def complete(self, prompt: Prompt) -> Completion:
+        reply: asyncio.Future[Completion] = asyncio.get_running_loop().create_future()
+        self.calls.put_nowait(_Call(self.place, prompt, reply))
+        return await reply

@@ -1,0 +1,1 @@
+"""PaSa's session-level PPO."""

@@ -1,0 +1,31 @@
+"""The processes that `accelerate launch` has started, or just this one."""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import torch
+from accelerate import PartialState
+from accelerate.utils import gather_object
+
+_Item = TypeVar("_Item")
+
+
+def on_cpu() -> bool:
+    return not torch.accelerator.is_available()
+
+
+def processes() -> PartialState:
+    return PartialState(cpu=on_cpu())
+
+
+def own_share(items: Sequence[_Item]) -> Sequence[_Item]:
+    return items[processes().process_index :: processes().num_processes]
+
+
+def mean_of_all(rows: Sequence[dict[str, float]]) -> dict[str, float]:
+    """Each figure's mean over the rows of every process."""
+    values: dict[str, list[float]] = {}
+    for row in gather_object(list(rows)):
+        for name, value in row.items():
+            values.setdefault(name, []).append(value)
+    return {name: sum(each) / len(each) for name, each in values.items()}

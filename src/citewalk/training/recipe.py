@@ -1,0 +1,179 @@
+"""The settings of data building and training: a preset, with a user's file laid over it."""
+
+import difflib
+import tomllib
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+
+from citewalk.core.errors import CitewalkError
+from citewalk.core.text import clean, shorten
+from citewalk.search.llm.templates import checked_wording
+
+_MAX_FILE_BYTES = 2**20
+Count = Annotated[int, Field(ge=0, le=10**9)]
+Size = Annotated[int, Field(ge=1, le=10**9)]
+Amount = Annotated[float, Field(ge=0)]
+Rate = Annotated[float, Field(gt=0)]
+Share = Annotated[float, Field(ge=0, le=1)]
+
+
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+
+class Data(_Table):
+    dev_share: Annotated[float, Field(gt=0, le=0.4)]
+    test_share: Annotated[float, Field(ge=0, le=0.5)]
+    positives: Size
+    negatives: Size
+    other_sections: Share
+    paraphrased: Share
+
+
+class Weights(_Table):
+    lora_rank: Count
+    lora_layers: Count
+    bf16: bool
+    gradient_checkpointing: bool
+
+
+class Schedule(_Table):
+    learning_rate: Rate
+    validate_every: Size
+    validation_size: Size
+    patience: Count
+
+
+class Sft(Schedule):
+    epochs: Rate
+    weight_decay: Amount
+    warmup_share: Annotated[float, Field(ge=0, lt=1)]
+    batch: Size
+    accumulate: Size
+    max_tokens: Annotated[int, Field(ge=8)]
+
+
+class CrossEncoder(Sft):
+    rivals: Size
+
+
+class Sampled(Schedule):
+    steps: Size
+    reply_tokens: Size
+    temperature: Rate
+    beta: Amount
+    clip: Rate
+    generation_batch: Size
+
+
+class Ppo(Sampled):
+    value_warmup: Count
+    queries: Size
+    expansions: Count
+    layers: Count
+    actions: Size
+    hits: Size
+    selector: str
+    alpha: Amount
+    cost: Amount
+    gamma0: Share
+    gamma1: Share
+    children: Count
+    value_clip: Rate
+    eta: Rate
+    whiten: bool
+    critic: Literal["head", "copy"]
+    epochs: Size
+    critic_learning_rate: Rate
+
+
+class Grpo(Sampled):
+    questions: Size
+    group: Annotated[int, Field(ge=2)]
+    updates: Size
+    batch: Size
+    searches: Size
+    top_p: Annotated[float, Field(gt=0, le=1)]
+    entropy: Amount
+    skip_void: bool
+    weight_decay: Amount
+
+    @model_validator(mode="after")
+    def _divides(self) -> Self:
+        if self.questions * self.group % (self.batch * self.updates):
+            raise ValueError("questions × group must be a multiple of batch × updates")
+        return self
+
+
+class Collapse(_Table):
+    window: Size
+    least_valid: Share
+    most_kl: Rate
+
+
+class Recipe(_Table):
+    seed: Count
+    data: Data
+    templates: dict[str, Any]
+    weights: Weights
+    sft: Sft
+    cross_encoder: CrossEncoder
+    ppo: Ppo
+    grpo: Grpo
+    collapse: Collapse
+
+    def wording(self, *names: str) -> dict[str, Any]:
+        """Those of the named templates that differ from the built-in ones."""
+        return {name: self.templates[name] for name in names if name in self.templates}
+
+
+def preset_text(name: str) -> str:
+    return files("citewalk.training").joinpath(f"presets/{name}.toml").read_text("utf-8")
+
+
+def load_recipe(preset: str, file: Path | None = None) -> Recipe:
+    values = tomllib.loads(preset_text(preset))
+    if file:
+        given = _read(file)
+        if isinstance(wording := given.pop("templates", {}), dict):
+            values["templates"] |= checked_wording(file, wording)
+        else:
+            raise CitewalkError(f'{file}: "templates" must be a table, written [templates].')
+        _lay_over(values, given, file)
+    try:
+        return Recipe(**values)
+    except ValidationError as error:
+        problem = error.errors()[0]
+        name = ".".join(map(str, problem["loc"]))
+        raise CitewalkError(f"{file}: {name}: {problem['msg']}.") from None
+
+
+def _read(file: Path) -> dict[str, Any]:
+    if file.stat().st_size > _MAX_FILE_BYTES:
+        raise CitewalkError(f"{file} is over 1 MB, so it is not a file of settings.")
+    try:
+        return _in_one_spelling(tomllib.loads(file.read_text(encoding="utf-8-sig")))
+    except (ValueError, RecursionError) as error:
+        raise CitewalkError(f"{file} is not TOML in UTF-8: {error}.") from None
+
+
+def _in_one_spelling(table: dict[str, Any]) -> dict[str, Any]:
+    return {
+        name.lower().replace("-", "_"): _in_one_spelling(each) if isinstance(each, dict) else each
+        for name, each in table.items()
+    }
+
+
+def _lay_over(values: dict[str, Any], given: dict[str, Any], file: Path) -> None:
+    for name, value in given.items():
+        if name not in values:
+            closest = difflib.get_close_matches(name, list(values), 1)
+            fix = f'Did you mean "{closest[0]}"?' if closest else f"Known: {', '.join(values)}."
+            raise CitewalkError(f'{file}: unknown setting "{shorten(clean(name), 40)}". {fix}')
+        if isinstance(value, dict) and isinstance(values[name], dict):
+            _lay_over(values[name], value, file)
+        else:
+            values[name] = value
