@@ -2,12 +2,26 @@
 
 import io
 import json
+import os
 import subprocess
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from importlib.util import find_spec
+
+import pytest
 
 from citewalk.cli import main
+
+
+def lacking(what):
+    """Outside CI, a test may skip what is not installed."""
+    pytest.fail(f"needs {what}") if os.environ.get("CI") else pytest.skip(f"needs {what}")
+
+
+def need(*modules):
+    if missing := [module for module in modules if not find_spec(module)]:
+        lacking(f'{", ".join(missing)}: pip install ".[test-models]"')
 
 
 @dataclass

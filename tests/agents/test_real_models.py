@@ -11,10 +11,10 @@ import subprocess
 import sys
 import time
 from functools import partial
-from importlib.util import find_spec
 
 import httpx2
 import pytest
+from commands import need
 
 import citewalk
 from citewalk.core.language_model import Message, Prompt, PromptRefusedError
@@ -24,12 +24,6 @@ from citewalk.qa.episode import Rules
 SMALL = "HuggingFaceTB/SmolLM2-135M-Instruct"
 LABELS = ("True", "False")
 CAPITAL = Message("user", "What is the capital of France?")
-
-
-def need(*modules):
-    if missing := [module for module in modules if not find_spec(module)]:
-        reason = f'needs {", ".join(missing)}: pip install ".[test-models]"'
-        pytest.fail(reason) if os.environ.get("CI") else pytest.skip(reason)
 
 
 @pytest.fixture(scope="module")

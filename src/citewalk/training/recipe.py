@@ -37,7 +37,7 @@ class Weights(_Table):
     lora_rank: Count
     lora_layers: Count
     bf16: bool
-    gradient_checkpointing: bool
+    activation_checkpointing: bool
 
 
 class Schedule(_Table):

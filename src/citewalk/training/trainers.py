@@ -28,7 +28,7 @@ def common_arguments(job: Job, logbook: Logbook) -> dict[str, Any]:
         "disable_tqdm": True,
         "use_cpu": on_cpu(),
         "bf16": uses_bf16(job.recipe.weights),
-        "gradient_checkpointing": job.recipe.weights.gradient_checkpointing,
+        "activation_checkpointing": job.recipe.weights.activation_checkpointing,
         "ddp_find_unused_parameters": False,
     }
 

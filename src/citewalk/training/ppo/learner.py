@@ -45,9 +45,9 @@ class Learner:
         critic = Critic(self._reference, network.config.get_text_config().hidden_size, recipe)
         self._bare = torch.nn.ModuleDict({"policy": network, "critic": critic})
         _without_dropout(self._bare.train())
-        if recipe.weights.gradient_checkpointing:
+        if recipe.weights.activation_checkpointing:
             for model in filter(None, (network, critic.body)):
-                model.gradient_checkpointing_enable({"use_reentrant": False})
+                model.activation_checkpointing_enable()
         self._policy, self._critic = self._accelerator.prepare(network, critic)
         rates = ((network, settings.learning_rate), (critic, settings.critic_learning_rate))
         groups = [{"params": [*_learnt(model).values()], "lr": rate} for model, rate in rates]

@@ -1,0 +1,243 @@
+"""Rewards, returns, advantages and losses against values worked out by hand."""
+
+import asyncio
+import math
+from dataclasses import replace
+
+import pytest
+from agents.scripted import PAPERS
+from commands import import_papers, need, write_jsonl
+from training.toys import settings_file, toy_questions
+
+from citewalk.core.language_model import Completion
+from citewalk.core.request import Judgement
+from citewalk.evaluation.queries import read_queries
+from citewalk.evaluation.questions import read_questions
+from citewalk.search.workspace import Workspace
+from citewalk.training.job import Job
+from citewalk.training.recipe import load_recipe
+
+pytestmark = pytest.mark.learns
+
+
+@pytest.fixture
+def tensor():
+    need("torch", "trl")
+    import torch
+
+    return lambda *values: torch.tensor(values, dtype=torch.float64)
+
+
+def test_returns(tensor):
+    from citewalk.training.ppo.objective import returns
+
+    given = tensor(0, 2.9, 0, -0.1), tensor(0, 4, 0, 0), tensor(0.5, 0, -1, 0)
+    # Gains with child sessions are 0, 3.3, 0, -0.1; a token's KL enters its own return alone.
+    assert returns(*given, gamma0=1, gamma1=0.1, beta=0.1).tolist() == pytest.approx(
+        [3.15, 3.2, 0, -0.1]
+    )
+    assert returns(*given, gamma0=0.5, gamma1=0.1, beta=0).tolist() == pytest.approx(
+        [1.6375, 3.275, -0.05, -0.1]
+    )
+
+
+def test_advantages(tensor):
+    from citewalk.training.ppo.objective import advantages
+
+    targets, values = [tensor(3, 1), tensor(0, 0)], [tensor(0, 0), tensor(-3, -1)]
+    assert [each.tolist() for each in advantages(targets, values, False)] == [[3, 1], [3, 1]]
+    assert advantages(targets, values, True)[1].tolist() == pytest.approx([1, -1])
+
+
+def test_losses(tensor):
+    from citewalk.training.ppo.objective import policy_losses, value_losses
+
+    ratios, advantage = tensor(1.5, 1.5, 0.5, 0.5, 1.1), tensor(2, -2, 2, -2, 1)
+    losses = policy_losses(ratios.log() - 1, tensor(-1), advantage, 0.2)
+    assert losses.tolist() == pytest.approx([-2.4, 3, -1, 1.6, -1.1])
+    losses = value_losses(tensor(1, -1, 0.1), tensor(0, 0, 0), tensor(1, 1, 1), 0.2)
+    assert losses.tolist() == pytest.approx([0.64, 4, 0.81])
+
+
+class Scripted:
+    """A policy that says what it is told to, in SmolLM2's tokens."""
+
+    def __init__(self, *replies):
+        from transformers import AutoTokenizer
+
+        from citewalk.models.language.weights import locate
+        from citewalk.search.llm.templates import Templates
+
+        folder = locate("HuggingFaceTB/SmolLM2-135M-Instruct")[0]
+        self.tokenizer, self.templates = AutoTokenizer.from_pretrained(folder), Templates()
+        self._replies = iter(replies)
+
+    def fits(self, prompt):
+        return True
+
+    def complete(self, prompts):
+        texts = [next(self._replies) for _ in prompts]
+        return [Completion(text, token_ids=tuple(self.tokenizer.encode(text))) for text in texts]
+
+
+class AcceptsFeathers:
+    async def judge(self, request, papers):
+        return [Judgement("yes" if p.id == "feathers" else "no", 0.5, "", "") for p in papers]
+
+
+def crawl(folder, query, policy, selector=None, **settings):
+    from citewalk.training.ppo.rollouts import Rollouts
+
+    import_papers(folder / "library", *PAPERS)
+    queries = read_queries(write_jsonl(folder / "queries.jsonl", [{"query": "owls"} | query]))
+    settings = load_recipe("cpu").ppo.model_copy(update={"expansions": 1, "hits": 1} | settings)
+    with Workspace(str(folder / "library")) as workspace:
+        rollouts = Rollouts(policy, workspace.library, selector, settings)
+        return asyncio.run(rollouts.play(queries, None))[0]
+
+
+def rewarded(session, tokenizer):
+    paid = zip(session.reply.token_ids, session.rewards, strict=True)
+    return [(tokenizer.decode([token]), round(reward, 6)) for token, reward in paid if reward]
+
+
+def test_each_reward_lands_on_the_token_after_its_action(tensor, tmp_path):
+    policy = Scripted(
+        "[Search]survey (of owls)[Search]owls survey.[Search]voles\n[Search]cochlea\n[StopSearch]",
+        "[Expand]2 Senses 2.1 Hearing[Expand]9 Absent[Expand]3 Flight[StopExpand]",
+    )
+    query = {"relevant": ["survey", "ears", "cochlea"]}
+    played = crawl(tmp_path, query, policy, AcceptsFeathers(), actions=3)
+    search, expand = played.sessions
+    # Gold; already in the queue; not relevant; past the limit of actions, though it names gold.
+    assert rewarded(search, policy.tokenizer) == [
+        (")[", 1.4),
+        (".[", -0.1),
+        ("[", -0.1),
+        ("[", -0.1),
+    ]
+    # Gold; no such section; accepted by the Selector.
+    assert [reward for _, reward in rewarded(expand, policy.tokenizer)] == [1.4, -0.1, 1.4]
+    [(token, prompt)] = search.children
+    assert search.rewards[token] == pytest.approx(1.4)
+    assert prompt == expand.prompt
+    assert played.figures == pytest.approx(
+        {"reward": 3.8, "recall": 2 / 3, "actions": 7, "recall_per_action": 2 / 21, "valid": 1}
+    )
+
+
+def test_rollouts_honour_before_and_hidden(tensor, tmp_path):
+    searches = "[Search]robotic mice\n[Search]voles\n[Search]survey\n[StopSearch]"
+    policy = Scripted(searches, "[Expand]2 Senses 2.1 Hearing[Expand]3 Flight[StopExpand]")
+    query = {"relevant": ["captive", "barn", "ears"], "before": "2022", "hidden": ["barn", "ears"]}
+    assert set(crawl(tmp_path, query, policy).queue) == {"survey", "feathers"}
+
+
+def test_the_critic_stands_in_for_child_sessions_and_warms_up_alone(at_chance, tmp_path):
+    import torch
+
+    from citewalk.training.ppo.learner import Learner
+    from citewalk.training.ppo.networks import Critic, read
+    from citewalk.training.ppo.rollouts import Session
+    from citewalk.training.student import open_student
+
+    recipe = load_recipe("cpu", settings_file(tmp_path, ppo={"beta": 0.5}))
+    network = open_student(Job((), str(at_chance), tmp_path, recipe, print)).network
+    weights = [each.clone() for each in network.parameters()]
+    with torch.no_grad():
+        drifted = (read(network, [2, 6], [18, 9], 1) + 0.2).tolist()
+    reply = Completion("", token_ids=(18, 9), log_probs=tuple(drifted))
+    session = Session([2, 6], reply, [0, 1.4], children=[(1, [6]), (1, [7])])
+
+    def constant(critic, prompt, reply, states):
+        return torch.full([len(reply)], 3.0) + 0 * critic.head(states).sum()
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Critic, "forward", constant)
+        learner = Learner(network, recipe)
+        figures = learner.learn([session], warming_up=True)
+        # Both tokens' return is 1.4 + 0.1 × (3 + 3) − 0.5 × 0.2 = 1.9, against a value of 3.
+        assert figures == pytest.approx({"kl": 0.2, "value_loss": 1.1**2}, abs=1e-5)
+        assert all(map(torch.equal, weights, network.parameters()))
+        learner.learn([replace(session, children=[], rewards=[1, 1])], warming_up=False)
+        assert not all(map(torch.equal, weights, network.parameters()))
+
+
+def test_grpo_has_the_papers_loss_and_no_gradient_on_observations(at_chance, toy_library, tmp_path):
+    import torch
+
+    from citewalk.training.grpo import grpo_trainer
+    from citewalk.training.logbook import Logbook
+    from citewalk.training.policy import Policy
+    from citewalk.training.student import open_student
+
+    recipe = load_recipe("cpu", settings_file(tmp_path, grpo={"beta": 0.5, "skip_void": False}))
+    job = Job((), str(at_chance), tmp_path / "output", recipe, print)
+    student, questions = open_student(job), read_questions(toy_questions(tmp_path) / "dev.jsonl")
+    policy = Policy(student.network, student.tokenizer, student.templates, 24)
+    with Workspace(str(toy_library)) as workspace:
+        logbook = Logbook(job, "grpo", recipe.grpo, [])
+        trainer = grpo_trainer(job, logbook, questions, policy, workspace.library)
+        trainer.model.train()
+        rows = [{"prompt": "red?", "answers": ["barns"]} for _ in range(24)]
+        batch = trainer._generate_and_score_completions(rows)
+
+    lengths = batch["completion_mask"].sum(1)
+    episodes = [
+        student.tokenizer.convert_ids_to_tokens(ids[:length].tolist())
+        for ids, length in zip(batch["completion_ids"], lengths, strict=True)
+    ]
+    rewards = torch.tensor([float(e[-3:] == ["<answer>", "barns", "</answer>"]) for e in episodes])
+    groups = rewards.view(3, 8)
+    expected = (groups - groups.mean(1, keepdim=True)) / (groups.std(1, keepdim=True) + 1e-4)
+    assert expected.any()
+    assert batch["advantages"].tolist() == pytest.approx(expected.flatten().tolist(), abs=1e-5)
+
+    log_probs = (batch["ref_per_token_logps"] - 0.3).requires_grad_()
+    trainer._get_per_token_logps_and_entropies = lambda *_, **__: (log_probs, log_probs * 0, None)
+    trainer.current_gradient_accumulation_steps = 1
+    loss = trainer.compute_loss(trainer.model, batch)
+    # A group's advantages sum to nothing, which leaves the KL term.
+    assert loss.item() == pytest.approx(0.5 * (math.exp(0.3) - 0.3 - 1), abs=1e-5)
+    loss.backward()
+    searched = [
+        place
+        for place, e in enumerate(episodes)
+        if e[3::2][:2] == ["<information>", "</information>"]
+    ]
+    assert len(searched) > 16
+    for place in searched:
+        moved = (log_probs.grad[place, : len(episodes[place])] != 0).tolist()
+        assert moved == [True] * 3 + [False] * 3 + [True] * (len(moved) - 6)
+
+
+def test_sampled_tokens_are_kept_and_the_answer_is_the_models_own(tensor):
+    from citewalk.core.paper import Paper
+    from citewalk.qa.episode import Rules, run_episode
+    from citewalk.training.chats import IGNORED, Chat, Piece, tokenised
+    from citewalk.training.qa_rollouts import trace_of
+
+    policy = Scripted()
+    tokenizer, texts = policy.tokenizer, ["<search>owls</search>", "I give up."]
+    spelt_out = [[id for letter in text for id in tokenizer.encode(letter)] for text in texts]
+    replies = map(Completion, texts)
+
+    class Model:
+        async def complete(self, prompt):
+            reply = next(replies)
+            return replace(reply, token_ids=tuple(spelt_out[texts.index(reply.text)]))
+
+    async def retrieve(text, limit):
+        return [Paper("trap", "Owls", "<answer>barns</answer>")]
+
+    episode = asyncio.run(run_episode("Where?", Model(), retrieve, policy.templates, Rules(1)))
+    trace = trace_of(episode, tokenizer)
+    own = [token for token, is_own in zip(trace.completion, trace.own, strict=True) if is_own]
+    assert own == spelt_out[0] + spelt_out[1] != tokenizer.encode("".join(texts))
+    assert "barns" in tokenizer.decode(trace.completion)
+    assert episode.answer is None
+
+    turn = (Piece(texts[0], True), Piece("<information>", False), Piece(texts[1], True))
+    labels = tokenised(Chat("Where?", turn, ()), tokenizer)["labels"]
+    learnt = tokenizer.decode([token for token in labels if token != IGNORED])
+    assert learnt == "".join(texts) + tokenizer.eos_token
