@@ -79,7 +79,7 @@ def main() -> None:
     options = parser.parse_args()
     [reviews] = [each for each in query_sets(options.data) if each.name == "synergy"]
     with Workspace(library_of(reviews.collection, options)) as workspace:
-        papers = list(workspace.library.all_papers())
+        papers = list(workspace.library.store.every_paper())
         texts = DataFrame(
             {"title": [p.title for p in papers], "abstract": [p.abstract for p in papers]}
         )

@@ -25,7 +25,7 @@ from sources.standin.server import FAULTS
 import citewalk
 from citewalk.core.settings import Settings, load
 from citewalk.formats.jsonl import read_objects
-from citewalk.library.library import Library
+from citewalk.library.embedded.library import EmbeddedLibrary
 from citewalk.models.encoders import Embedder
 from citewalk.search.asking import Asker
 
@@ -113,7 +113,9 @@ def main():
         del os.environ[name]
     settings = load(Settings)
     os.environ["CITEWALK_MODELS_DIR"] = str(settings.models_dir)
-    catalogue = Catalogue(Library(arguments.library, Embedder(settings.embedding_model, settings)))
+    catalogue = Catalogue(
+        EmbeddedLibrary(arguments.library, Embedder(settings.embedding_model, settings))
+    )
     queries = [query for _, query in read_objects(arguments.queries)]
     queries = queries[:: arguments.every][: arguments.first]
     if arguments.compare == "faults":

@@ -36,7 +36,7 @@ def main() -> None:
                 del figures["seconds"]  # scores are cached here; speed.py measures time
                 if attempts[0].selected is not None:
                     store = workspace.library.store
-                    answerable = [a for a in attempts if store.keys_of(a.query.relevant)]
+                    answerable = [a for a in attempts if store.keys(a.query.relevant)]
                     figures["selects something"] = estimate([bool(a.selected) for a in answerable])
                     figures["selected"] = estimate([len(a.selected) for a in attempts])
                 print(

@@ -7,8 +7,9 @@ from sources.standin import Catalogue, StandIn
 
 from citewalk.core.cache import Cache
 from citewalk.core.settings import Settings, load
-from citewalk.library.importing import ImportReport, import_records
-from citewalk.library.library import Library
+from citewalk.library.embedded.library import EmbeddedLibrary
+from citewalk.library.importing import import_records
+from citewalk.library.report import ImportReport
 from citewalk.models.encoders import Embedder
 from citewalk.sources import open_sources, pace
 
@@ -19,7 +20,9 @@ SECOND = 0.01
 def catalogue(tmp_path_factory, session_environment):
     settings = load(Settings)
     embedder = Embedder(settings.embedding_model, settings)
-    with closing(Library(tmp_path_factory.mktemp("served"), embedder, create=True)) as library:
+    with closing(
+        EmbeddedLibrary(tmp_path_factory.mktemp("served"), embedder, create=True)
+    ) as library:
         import_records(library, corpus.PAPERS, ImportReport(), lambda *_: None)
         yield Catalogue(library)
 

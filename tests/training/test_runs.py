@@ -85,7 +85,7 @@ def test_a_tuned_cross_encoder_loads_through_its_setting(toy_model, tmp_path, mo
     queries = in_every_split(tmp_path / "queries", [{"query": "owls hunt", "relevant": ["trap"]}])
     pairs, output = tmp_path / "pairs", tmp_path / "tuned"
     citewalk("data", "selector", queries, "--library", tmp_path / "library", "-o", pairs)
-    quick = {"epochs": 8, "accumulate": 1, "learning_rate": 1e-3, "max_tokens": 48}
+    quick = {"epochs": 16, "accumulate": 1, "learning_rate": 1e-3, "max_tokens": 48}
     settings = settings_file(tmp_path, weights={"lora_rank": 8}, cross_encoder=quick)
     assert (
         citewalk("train", "cross-encoder", pairs, "-o", output, "--settings", settings).status == 0

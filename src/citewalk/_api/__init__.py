@@ -12,7 +12,7 @@ from citewalk._api.searching import find_papers_async as find_papers_async
 from citewalk.core.errors import CitewalkError as CitewalkError
 from citewalk.core.errors import UsageError as UsageError
 from citewalk.core.paper import Paper as Paper
-from citewalk.library.importing import ImportReport as ImportReport
+from citewalk.library.report import ImportReport as ImportReport
 from citewalk.qa.answer import Answer as Answer
 from citewalk.search.exporting import export as export
 from citewalk.search.result import RankedPaper as RankedPaper

@@ -11,7 +11,8 @@ from citewalk.core.paper import Paper, Reference
 from citewalk.core.source import Scope
 from citewalk.formats.reading import read_papers
 from citewalk.formats.records import Record
-from citewalk.library.importing import ImportReport, Progress, add_vectors, import_records
+from citewalk.library.importing import Progress, add_vectors, import_records
+from citewalk.library.report import ImportReport
 from citewalk.search.executor import Executor
 from citewalk.search.workspace import Workspace, library_location
 

@@ -22,7 +22,7 @@ _SLOW_TO_EMBED = 5_000
 def import_files(
     files: Annotated[list[Path], typer.Argument(help="Files of papers, or folders of them.")],
     library: Annotated[
-        str, typer.Option(help="The library; it is made if need be.", metavar="DIR")
+        str, typer.Option(help="The library; it is made if need be.", metavar="DIR|URL")
     ],
     no_vectors: Annotated[
         bool, typer.Option("--no-vectors", help="Skip the slow pass that adds search by meaning.")

@@ -37,7 +37,8 @@ def option(*names: str, help: str, panel: str, metavar: str | None = None) -> An
 WHERE, WHAT, EFFORT, MODEL, OUTPUT = "Where", "What", "Effort", "Language model", "Output"
 
 Library = Annotated[
-    str | None, option(help="Use this library, and no live service.", panel=WHERE, metavar="DIR")
+    str | None,
+    option(help="Use this library, and no live service.", panel=WHERE, metavar="DIR|URL"),
 ]
 Demo = Annotated[bool, option("--demo", help="Use the small library in the package.", panel=WHERE)]
 Sources = Annotated[

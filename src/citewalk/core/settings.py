@@ -65,7 +65,7 @@ class Settings(Section):
 
 
 _SectionT = TypeVar("_SectionT", bound=Section)
-_TABLES = ("sources", "language_model")
+_TABLES = ("sources", "language_model", "opensearch")
 
 
 def load(section: type[_SectionT], table: str = "") -> _SectionT:

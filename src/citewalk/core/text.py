@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 STOP_WORDS = frozenset(
     """a about above after again against all also am among an and any are as at be because been
@@ -52,6 +53,7 @@ def content_words(text: str) -> list[str]:
     return [word for word in words(text) if word not in STOP_WORDS]
 
 
+@lru_cache(maxsize=16_384)  # an import and a ranking each ask for a title several times
 def title_key(title: str) -> str:
     """What two spellings of one title share. Digits stay, so "GPT-3" and "GPT-4" differ."""
     return "".join(words(title))

@@ -12,6 +12,7 @@ from citewalk.core.source import Query, Scope
 from citewalk.core.text import words
 from citewalk.library.importing import Progress, add_vectors
 from citewalk.library.library import Library, Retriever
+from citewalk.library.opening import open_library
 from citewalk.models.encoders import Embedder
 from citewalk.qa.retrieval import Retrieval, Retrieve
 from citewalk.search.workspace import Workspace
@@ -40,7 +41,7 @@ async def open_retriever(
     else:
         model = workspace.settings.embedding_model
         embedder = Embedder(model if "e5" in words(Path(model).name) else _E5, workspace.settings)
-        with closing(Library(workspace.library.folder, embedder)) as library:
+        with closing(open_library(workspace.library.location, embedder)) as library:
             add_vectors(library, progress)
             yield partial(_find, library, "vectors")
 

@@ -5,8 +5,10 @@ from importlib.resources import as_file, files
 from pathlib import Path
 
 from citewalk.formats.native import read_native
-from citewalk.library.importing import ImportReport, add_vectors, import_records
+from citewalk.library.embedded.library import EmbeddedLibrary
+from citewalk.library.importing import add_vectors, import_records
 from citewalk.library.library import Library
+from citewalk.library.report import ImportReport
 from citewalk.models.encoders import Embedder
 
 
@@ -14,7 +16,7 @@ def open_demo(home: Path, embedder: Embedder) -> Library:
     """Built on first use, in a folder named after the papers so that an upgrade gets its own."""
     papers = files("citewalk.library").joinpath("demo.jsonl")
     folder = home / "demo" / hashlib.sha256(papers.read_bytes()).hexdigest()[:8]
-    library = Library(folder, embedder, create=True)
+    library = EmbeddedLibrary(folder, embedder, create=True)
     if not library.store.count():  # it fits in one transaction, so it is whole or absent
         with as_file(papers) as path:
             import_records(library, read_native(path), ImportReport(), lambda *_: None)

@@ -11,7 +11,7 @@ from dataclasses import replace
 from citewalk.core.dates import DateRange
 from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.request import Request, Selector
-from citewalk.core.text import clean, content_words, count, words
+from citewalk.core.text import clean, content_words, count, title_key, words
 from citewalk.library.library import Library
 from citewalk.search.actions import Citing, Hit, Outcome, Search, Verbatim
 from citewalk.search.agents import open_agents
@@ -60,18 +60,18 @@ class Engine:
         if options.verbatim or pasted_id(text.strip()):
             plain = " ".join(content_words(_TAGS_AND_EXCLUSIONS.sub(" ", text)))
             request = replace(understand(plain, dates, must, must_not), text=clean(text))
-        elif library and library.store.titled(title := clean(text)):
+        elif library and library.store.titled([title_key(title := clean(text))]):
             # A pasted title's "without", years and names are no conditions.
             request = replace(
                 understand("", dates, must, must_not), text=title, topic=title, keywords=title
             )
         else:
-            is_author = library.keywords.is_author if library else None
+            is_author = library.is_author if library else None
             request = understand(text, dates, must, must_not, is_author)
         if not (words(request.keywords) or request.authors or seeded):
             raise UsageError("The request names no topic. Describe the papers that you need.")
-        if library and not library.store.last_change():
-            raise CitewalkError(f"The library {library.folder} is empty. Import papers into it.")
+        if library and library.store.is_empty():
+            raise CitewalkError(f"The library {library.location} is empty. Import papers into it.")
         return Run(
             Header(new_run_id(), now(), request, replace(options, library=self.workspace.location))
         )
@@ -136,7 +136,7 @@ class Engine:
             "cross_encoder": workspace.cross_encoder.name,
         }
         only_library = workspace.library if not run.options.sources else None
-        rarity = only_library.keywords.rarity if only_library else None
+        rarity = only_library.rarity if only_library else None
         return Ranker(workspace.embedder.request(run.request.topic), rarity, weights)
 
     async def _enter_given_papers(
@@ -153,7 +153,7 @@ class Engine:
             run.warn("The demo holds real papers, but its abstracts are model-written summaries.")
         if library and library.unindexed():
             run.warn("An import is running, and its newest papers can't be found yet.")
-        if library and library.vectors.done and (missing := library.missing_vectors()):
+        if library and library.has_vectors() and (missing := library.missing_vectors()):
             run.warn(
                 f"{count(missing, 'paper')} in the library can be found by words only. "
                 "Run the import again to finish their vectors."
@@ -238,7 +238,7 @@ def _enter_library(run: Run, library: Library) -> None:
         raise CitewalkError(
             f"Screening takes up to {MAX_SCREENED:,} papers. Search this library instead."
         )
-    papers = [p for p in library.all_papers() if run.scope.admits(p) and not run.find(p.id)]
+    papers = [p for p in library.store.every_paper() if run.scope.admits(p) and not run.find(p.id)]
     if papers:
         [step] = run.plan([WHOLE_LIBRARY], new_round=False)
         run.record(step, Outcome(tuple(Hit(paper, library.name, 0) for paper in papers)), now())

@@ -13,8 +13,10 @@ from citewalk.core.errors import UsageError
 from citewalk.core.paper import Paper
 from citewalk.core.settings import Settings, home, load
 from citewalk.core.source import Source
+from citewalk.library.address import is_url, parse_address
 from citewalk.library.demo import open_demo
 from citewalk.library.library import Library
+from citewalk.library.opening import open_library
 from citewalk.models.encoders import CrossEncoder, Embedder, Vectors
 from citewalk.search.options import DEMO
 
@@ -27,8 +29,8 @@ def library_location(library: str | PathLike[str] | None, demo: bool = False) ->
         return DEMO if demo else ""
     if not str(library).strip():
         raise UsageError("The library's name is empty. Name a folder.")
-    if "://" in str(library):
-        raise UsageError("A library on a server is not supported. Name a folder.")
+    if is_url(str(library)):
+        return str(parse_address(str(library)))
     return str(Path(library).expanduser().resolve())
 
 
@@ -44,7 +46,7 @@ class Workspace:
         if location == DEMO:
             self.library = open_demo(home(), bulk)
         elif location:
-            self.library = Library(Path(location), bulk, create=create)
+            self.library = open_library(location, bulk, create=create)
         self.cache = Cache(home())
         scores = self.cache if cached else None
         self.embedder = Embedder(settings.embedding_model, settings, scores)

@@ -55,7 +55,7 @@ class Service:
         """Load the encoders and page the indexes in, so that the first search is quick too."""
         self.workspace.embedder.request("paper")
         self.workspace.cross_encoder.tokens("paper")
-        if (library := self.workspace.library) and library.store.last_change():
+        if (library := self.workspace.library) and not library.store.is_empty():
             library.find(Query("paper"), Scope(), 1)
 
     def sources_for(self, asked: Sequence[str] | None) -> tuple[str, ...]:

@@ -19,8 +19,9 @@ from citewalk.core.paper import Paper
 from citewalk.core.text import clean
 from citewalk.formats.reading import read_papers
 from citewalk.formats.records import Problem, Record
-from citewalk.library.importing import ImportReport, import_records
+from citewalk.library.importing import import_records
 from citewalk.library.library import Library
+from citewalk.library.report import ImportReport
 from citewalk.search.options import DEMO
 from citewalk.web import limits, schemas
 from citewalk.web.service import Served, Service
@@ -51,7 +52,7 @@ async def import_file(
 
     def read(path: Path) -> bool:
         """Also tells whether the library keeps vectors: its owner may have chosen not to."""
-        keeps_vectors = bool(library.vectors.done or not library.store.last_change())
+        keeps_vectors = library.has_vectors() or library.store.is_empty()
         with _ONE_READER:
             import_records(library, _records(path, name), report, lambda *_: None)
         return keeps_vectors

@@ -9,11 +9,13 @@ import tantivy
 from sources.standin.boolean import Term
 from tantivy import FieldType, Occur
 
-from citewalk.core.dates import first_day
+from citewalk.core.dates import DateRange, first_day
 from citewalk.core.ids import parse_id
 from citewalk.core.paper import Paper
 from citewalk.core.source import Query, Scope
-from citewalk.library import keywords, links
+from citewalk.library import links
+from citewalk.library.directory import Directory
+from citewalk.library.embedded import keywords
 from citewalk.library.terms import NAMES, terms
 
 _MADE_UP_IDS = re.compile(r"openalex:W(\d+)|pmcid:PMC(\d+)|doi:10\.5555/standin\.(\d+)|s2:(\d+)")
@@ -69,13 +71,13 @@ class Catalogue:
     def find(self, spelling):
         id = parse_id(spelling) or spelling
         made_up = _MADE_UP_IDS.fullmatch(id)
-        key = int(made_up[made_up.lastindex]) if made_up else self._store.key_of(id)
+        key = int(made_up[made_up.lastindex]) if made_up else dict(self._store.keys([id])).get(id)
         return None if key is None or key in self.hidden else self.record(key)
 
     def bibliography(self, record):
         """Each entry, with the record that it names if the library holds that."""
-        entries = self._store.references(record.key)
-        keys = (links.cited_key(self._store, entry) for entry in entries)
+        entries = self._store.references([record.key]).get(record.key, ())
+        keys = links.cited_keys(Directory(self._store), entries)
         return [
             (entry, None if key is None or key in self.hidden else self.record(key))
             for entry, key in zip(entries, keys, strict=True)
@@ -91,7 +93,7 @@ class Catalogue:
         return [self.record(key) for key in self._citers(record.key) if key not in self.hidden]
 
     def _find_citers(self, key):
-        return links.citing_keys(self._store, key, self.record(key).paper)
+        return links.citing_keys(self._store, {key: self.record(key).paper}, DateRange())[key]
 
     def _find_members(self, scheme):
         sql = "SELECT key FROM aliases WHERE id > ? AND id < ?"

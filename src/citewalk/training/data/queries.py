@@ -56,7 +56,11 @@ class Cited(NamedTuple):
 
 
 def plan_queries(builder: Builder, limit: int) -> Plan:
-    sources = (p for p in builder.library.citing_papers() if p.related_work or not builder.model)
+    sources = (
+        p
+        for p in builder.library.store.every_paper(citing_only=True)
+        if p.related_work or not builder.model
+    )
     chosen = heapq.nsmallest(limit, sources, key=lambda paper: digest(paper.id))
     if not chosen:
         needed = "references and related-work text" if builder.model else "references"

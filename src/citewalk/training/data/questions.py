@@ -83,7 +83,9 @@ def read_categories(path: Path) -> list[str]:
 
 
 def plan_questions(builder: Builder, limit: int, categories: Sequence[str]) -> Plan:
-    papers = (p for p in builder.library.all_papers() if len(p.abstract) in _ABSTRACT_CHARACTERS)
+    papers = (
+        p for p in builder.library.store.every_paper() if len(p.abstract) in _ABSTRACT_CHARACTERS
+    )
     chosen = heapq.nsmallest(limit, papers, key=lambda paper: digest(paper.id))
     if not chosen:
         raise CitewalkError("No paper in the library has an abstract to ask about. Import some.")

@@ -48,7 +48,7 @@ def train_ppo(job: Job, workspace: Workspace) -> dict[str, Any] | None:
     logbook = Logbook(job, "ppo", settings, [repr((query.text, query.gold)) for query in train])
     report_examples(job, "queries", given, usable, "have no relevant paper that they may see")
     job.tell(asyncio.run(describe_reach(train, library)))
-    if next(library.citing_papers(), None) is None:
+    if next(library.store.every_paper(citing_only=True), None) is None:
         job.tell("The library has no citation links, so Search alone is trained.")
     student = open_student(job)
     policy = Policy(

@@ -1,8 +1,6 @@
 """The BM25 index. It is derived from the store, and rebuilt if it is lost."""
 
-import math
 import shutil
-from collections import Counter
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
@@ -13,15 +11,22 @@ from citewalk.core.dates import DateRange
 from citewalk.core.errors import CitewalkError
 from citewalk.core.paper import Paper
 from citewalk.core.source import Query
-from citewalk.library.store import Store, day_bounds
-from citewalk.library.terms import NAMES, PROSE, terms
-from citewalk.library.watermark import Watermark
+from citewalk.library.embedded.store import SqliteStore
+from citewalk.library.embedded.watermark import Watermark
+from citewalk.library.store import day_bounds
+from citewalk.library.terms import (
+    NAME_MARGIN,
+    NAMES,
+    PROSE,
+    author_line,
+    inverse_frequency,
+    terms,
+    weighted_terms,
+)
 
 _READ_BATCH = 2_000
 _COMMIT_EVERY = 50_000
 _WRITER_BYTES = 256 * 2**20
-_TITLE_WEIGHT = 0.3
-_NAME_MARGIN = 10
 _SCHEMA = (
     tantivy.SchemaBuilder()
     .add_integer_field("key", indexed=True, fast=True)
@@ -62,7 +67,7 @@ class KeywordIndex:
         self._folder.mkdir()
         tantivy.Index(_SCHEMA, str(self._folder))
 
-    def catch_up(self, store: Store, advance: Callable[[int], None]) -> None:
+    def catch_up(self, store: SqliteStore, advance: Callable[[int], None]) -> None:
         """Index every change since the watermark. The caller holds the writer lock."""
         done = self.watermark.read()
         try:
@@ -81,15 +86,12 @@ class KeywordIndex:
 
     def search(self, query: Query, dates: DateRange, limit: int) -> list[int]:
         """The best keys by BM25. Words become term queries, so no text is read as syntax."""
-        fields = {"text": 1.0, "title": _TITLE_WEIGHT}
         filters = [*_date_filters(dates), *map(_by_author, query.authors)]
         if query.with_references:
-            fields["related_work"] = 1.0
             filters.append(tantivy.Query.term_query(_SCHEMA, "has_references", True))
         wanted = [
-            (Occur.Should, tantivy.Query.boost_query(_term(field, term), weight * math.sqrt(times)))
-            for term, times in Counter(terms(query.text)).items()
-            for field, weight in fields.items()
+            (Occur.Should, tantivy.Query.boost_query(_term(field, term), weight))
+            for field, term, weight in weighted_terms(query)
         ]
         if not wanted and not query.authors:
             return []
@@ -104,21 +106,22 @@ class KeywordIndex:
         return [int(key or 0) for key in searcher.fast_field_values("key", addresses)]
 
     def rarity(self, wanted: Sequence[str]) -> list[float]:
-        """Each term's inverse document frequency."""
         searcher = self._searcher()
-        found = (min(searcher.doc_freq("text", term), searcher.num_docs) for term in wanted)
-        return [math.log(1 + (searcher.num_docs - n + 0.5) / (n + 0.5)) for n in found]
+        return [inverse_frequency(searcher.doc_freq("text", t), searcher.num_docs) for t in wanted]
 
     def is_author(self, name: str) -> bool:
-        """Whether these words stand in author lists far more often than in the papers' text."""
         as_author = self._count(_phrase("authors", NAMES.analyze(name), slop=2))
-        return as_author > _NAME_MARGIN * self._count(_phrase("text", terms(name)))
+        return as_author > NAME_MARGIN * self._count(_phrase("text", terms(name)))
 
     def _count(self, query: tantivy.Query) -> int:
         return int(self._searcher().search(query, 1).count)  # type: ignore[attr-defined]
 
     def _add_batch(
-        self, writer: tantivy.IndexWriter, store: Store, since: int, advance: Callable[[int], None]
+        self,
+        writer: tantivy.IndexWriter,
+        store: SqliteStore,
+        since: int,
+        advance: Callable[[int], None],
     ) -> int:
         changes = store.changes(since, _READ_BATCH)
         citing = store.with_references([key for _, key, _ in changes])
@@ -158,8 +161,7 @@ def _document(key: int, paper: Paper, *, has_references: bool) -> tantivy.Docume
     document.add_text("text", " ".join((paper.text, *paper.keywords)))
     document.add_text("title", paper.title)
     document.add_text("related_work", paper.related_work)
-    # The marks keep one author's surname apart from the next one's first name.
-    document.add_text("authors", " 0 0 0 ".join(paper.authors))
+    document.add_text("authors", author_line(paper))
     return document
 
 

@@ -1,0 +1,1 @@
+"""A library in a folder: SQLite, Tantivy and a memory-mapped matrix."""

@@ -1,0 +1,183 @@
+"""The library's truth: papers, their aliases and their bibliographies, in SQLite."""
+
+import json
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count, groupby
+from pathlib import Path
+
+from citewalk.core.database import Database
+from citewalk.core.dates import DateRange
+from citewalk.core.paper import Paper, Reference, paper_from_dict, paper_to_dict
+from citewalk.core.text import title_key
+from citewalk.library.store import NAMESAKES, Change, day_bounds, day_limits
+
+FILE_NAME = "papers.db"
+
+# `change` numbers every write, so that a derived index can catch up from a watermark. A removed
+# paper keeps its row, with no record, for the same reason. References are resolved when they are
+# read, so the order of imports never matters.
+_MIGRATIONS = [
+    """CREATE TABLE papers (
+        key INTEGER PRIMARY KEY,
+        change INTEGER NOT NULL UNIQUE,
+        title_key TEXT,
+        first_day INTEGER,
+        last_day INTEGER,
+        record TEXT
+    );
+    CREATE INDEX papers_by_title ON papers (title_key);
+    CREATE TABLE aliases (id TEXT PRIMARY KEY, key INTEGER NOT NULL) WITHOUT ROWID;
+    CREATE TABLE citations (
+        citing INTEGER NOT NULL,
+        position INTEGER NOT NULL,
+        id TEXT,
+        title_key TEXT,
+        title TEXT NOT NULL,
+        marker TEXT NOT NULL,
+        sections TEXT NOT NULL,
+        PRIMARY KEY (citing, position)
+    ) WITHOUT ROWID;
+    CREATE INDEX citations_by_id ON citations (id) WHERE id IS NOT NULL;
+    CREATE INDEX citations_by_title ON citations (title_key) WHERE title_key IS NOT NULL"""
+]
+_EACH = "(SELECT value FROM json_each(?))"
+_IN_RANGE = "first_day < ? AND last_day >= ?"
+_PAGE = 1_000
+_RECORD = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
+
+
+class SqliteStore:
+    """A `Store` that also numbers its changes, for the indexes that are derived from it."""
+
+    def __init__(self, folder: Path) -> None:
+        remedy = "Restore it from a backup, or import the files into a new folder."
+        self.database = Database(folder / FILE_NAME, _MIGRATIONS, remedy)
+
+    def count(self) -> int:
+        return int(self.database.value("SELECT count(title_key) FROM papers"))
+
+    def is_empty(self) -> bool:
+        return not self.last_change()
+
+    def last_change(self) -> int:
+        return int(self.database.value("SELECT max(change) FROM papers") or 0)
+
+    def count_changes(self, since: int) -> int:
+        return int(self.database.value("SELECT count(*) FROM papers WHERE change > ?", since))
+
+    def changes(self, since: int, limit: int) -> list[tuple[int, int, Paper | None]]:
+        """The next (change, key, paper) after a watermark; the paper is None if removed."""
+        sql = "SELECT change, key, record FROM papers WHERE change > ? ORDER BY change LIMIT ?"
+        return [
+            (change, key, _paper(record) if record else None)
+            for change, key, record in self.database.rows(sql, since, limit)
+        ]
+
+    def keys(self, ids: Iterable[str]) -> list[tuple[str, int]]:
+        sql, wanted = f"SELECT id, key FROM aliases WHERE id IN {_EACH}", list(ids)
+        return self.database.rows(sql, json.dumps(wanted)) if wanted else []
+
+    def papers(self, keys: Sequence[int]) -> dict[int, Paper]:
+        sql = f"SELECT key, record FROM papers WHERE key IN {_EACH} AND record IS NOT NULL"
+        records = dict(self.database.rows(sql, json.dumps(list(keys))))
+        return {key: _paper(records[key]) for key in keys if key in records}
+
+    def titled(self, title_keys: Iterable[str]) -> dict[int, Paper]:
+        sql = (
+            "SELECT papers.key, record FROM json_each(?) AS wanted JOIN papers ON papers.key IN "
+            "(SELECT key FROM papers WHERE title_key = wanted.value LIMIT ?)"
+        )
+        rows = self.database.rows(sql, json.dumps([*filter(None, title_keys)]), NAMESAKES)
+        return {key: _paper(record) for key, record in rows}
+
+    def within(self, keys: Sequence[int], dates: DateRange) -> list[int]:
+        """Those of `keys` that exist and may lie in the range, in the order given."""
+        sql = f"SELECT key FROM papers WHERE key IN {_EACH} AND {_IN_RANGE}"
+        kept = {key for (key,) in self.database.rows(sql, json.dumps(keys), *day_limits(dates))}
+        return [key for key in keys if key in kept]
+
+    def references(self, keys: Sequence[int]) -> dict[int, tuple[Reference, ...]]:
+        sql = (
+            "SELECT citing, id, title, marker, sections FROM citations "
+            f"WHERE citing IN {_EACH} ORDER BY citing, position"
+        )
+        return {
+            key: tuple(
+                Reference(id or "", title, marker, tuple(sections.splitlines()))
+                for _, id, title, marker, sections in rows
+            )
+            for key, rows in groupby(self.database.rows(sql, json.dumps(keys)), lambda row: row[0])
+        }
+
+    def with_references(self, keys: Sequence[int]) -> set[int]:
+        sql = f"SELECT citing FROM citations WHERE citing IN {_EACH} AND position = 0"
+        return {key for (key,) in self.database.rows(sql, json.dumps(list(keys)))}
+
+    def mentions(
+        self, papers: Sequence[Paper], dates: DateRange
+    ) -> list[list[tuple[int, Reference]]]:
+        sql = (
+            f"SELECT citing, id, title FROM (SELECT * FROM citations WHERE id IN {_EACH} "
+            "UNION SELECT * FROM citations WHERE title_key = ?) "
+            f"JOIN papers ON key = citing WHERE {_IN_RANGE} ORDER BY citing"
+        )
+
+        def of(paper: Paper) -> list[tuple[int, Reference]]:
+            names = json.dumps(paper.ids), title_key(paper.title)
+            rows = self.database.rows(sql, *names, *day_limits(dates))
+            return [(citing, Reference(id or "", title)) for citing, id, title in rows]
+
+        return [of(paper) for paper in papers]
+
+    def every_paper(self, *, citing_only: bool = False) -> Iterator[Paper]:
+        column, table = ("citing", "citations") if citing_only else ("key", "papers")
+        sql = f"SELECT DISTINCT {column} FROM {table} WHERE {column} > ? ORDER BY 1 LIMIT {_PAGE}"
+        keys = [0]
+        while keys := [key for (key,) in self.database.rows(sql, keys[-1])]:
+            yield from self.papers(keys).values()
+
+    def write(self, changes: Sequence[Change]) -> None:
+        with self.database.transaction() as connection:
+            new_keys = count((self.database.value("SELECT max(key) FROM papers") or 0) + 1)
+            self._clear(connection, [key for key, _ in changes if key is not None])
+            keyed = [(next(new_keys) if key is None else key, paper) for key, paper in changes]
+            numbered = enumerate(keyed, self.last_change() + 1)
+            connection.executemany(
+                "INSERT OR REPLACE INTO papers VALUES (?, ?, ?, ?, ?, ?)",
+                [(key, change, *_columns(paper)) for change, (key, paper) in numbered],
+            )
+            present = [(key, paper) for key, paper in keyed if paper]
+            connection.executemany(
+                "INSERT OR REPLACE INTO aliases VALUES (?, ?)",
+                [(id, key) for key, paper in present for id in paper.ids],
+            )
+            connection.executemany(
+                "INSERT INTO citations VALUES (?, ?, ?, ?, ?, ?, ?)",
+                [
+                    (key, position, *_row(entry))
+                    for key, paper in present
+                    for position, entry in enumerate(paper.references)
+                ],
+            )
+
+    def _clear(self, connection: sqlite3.Connection, keys: list[int]) -> None:
+        ids = [id for paper in self.papers(keys).values() for id in paper.ids]
+        connection.execute(f"DELETE FROM aliases WHERE id IN {_EACH}", (json.dumps(ids),))
+        connection.execute(f"DELETE FROM citations WHERE citing IN {_EACH}", (json.dumps(keys),))
+
+
+def _columns(paper: Paper | None) -> tuple[str | int | None, ...]:
+    if paper is None:
+        return None, None, None, None
+    record = _RECORD.encode(paper_to_dict(paper))
+    return title_key(paper.title), *day_bounds(paper.published), record
+
+
+def _paper(record: str) -> Paper:
+    return paper_from_dict(json.loads(record))
+
+
+def _row(entry: Reference) -> tuple[str | None, ...]:
+    key = title_key(entry.title)
+    return entry.id or None, key or None, entry.title, entry.marker, "\n".join(entry.sections)

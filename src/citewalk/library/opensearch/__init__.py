@@ -1,0 +1,1 @@
+"""A library in an OpenSearch index. Needs the `opensearch` extra."""
