@@ -5,9 +5,11 @@ import json
 import os
 import subprocess
 import sys
+import tempfile
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
 from importlib.util import find_spec
+from pathlib import Path
 
 import pytest
 
@@ -65,9 +67,10 @@ def search(query, library, *options):
 
 
 def import_papers(library, *records, vectors=False):
-    file = write_jsonl(library.with_suffix(".jsonl"), records)
     flags = [] if vectors else ["--no-vectors"]
-    return citewalk("import", file, "--library", library, "--format", "json", *flags).json
+    with tempfile.TemporaryDirectory() as folder:
+        file = write_jsonl(Path(folder) / "papers.jsonl", records)
+        return citewalk("import", file, "--library", library, "--format", "json", *flags).json
 
 
 def ids(result):

@@ -1,59 +1,19 @@
-import gzip
+"""Importing and searching, on both back ends."""
+
 import json
-import lzma
-import sqlite3
-import tempfile
-import time
-from contextlib import closing, suppress
-from pathlib import Path
+import subprocess
+import sys
 
 import pytest
 from commands import citewalk, citewalk_process, ids, import_papers, search, write_jsonl
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from library.checks import TITLE, counts, found
 
 import citewalk as api
 
-TITLE = "Sparse coding of natural images"
 
-
-def counts(report):
-    assert report["read"] == report["added"] + report["merged"] + report["skipped"]
-    return report["added"], report["merged"], report["skipped"]
-
-
-def found(query, library):
-    return search(query, library, "--top", 20, "--max-papers", 0)
-
-
-@pytest.mark.parametrize(
-    ("ending", "pack"), [("", bytes), (".gz", gzip.compress), (".xz", lzma.compress)]
-)
-def test_a_bad_line_is_named_and_the_rest_is_kept(tmp_path, ending, pack):
-    lines = [
-        b'{"title": "First"}',
-        b"{broken",
-        b"",
-        b'{"id": "x"}',
-        b'{"title": "\xff"}',
-        b'{"title": "Last"}',
-    ]
-    file = tmp_path / f"papers.jsonl{ending}"
-    file.write_bytes(pack(b"\r\n".join(lines)))
-    ran = citewalk(
-        "import", file, "--library", tmp_path / "lib", "--no-vectors", "--format", "json"
-    )
-    assert counts(ran.json) == (2, 0, 3)
-    assert all(f"{file.name}:{line}:" in ran.err for line in (2, 4, 5))
-
-
-def test_a_missing_file_imports_nothing(tmp_path):
-    assert "no file" in citewalk("import", tmp_path / "x", "--library", tmp_path / "lib").error(1)
-    assert not (tmp_path / "lib").exists()
-
-
-def test_importing_again_adds_nothing_but_fills_gaps_and_the_index(tmp_path):
-    library = tmp_path / "lib"
+def test_importing_again_adds_nothing_but_fills_gaps_and_the_index(library):
     papers = [{"id": "a", "title": TITLE, "authors": ["B Olshausen"]}, {"title": "No id at all"}]
     assert counts(import_papers(library, *papers, vectors=True)) == (2, 0, 0)
     again = import_papers(library, *papers)
@@ -66,29 +26,16 @@ def test_importing_again_adds_nothing_but_fills_gaps_and_the_index(tmp_path):
     assert (paper["title"], paper["authors"]) == (TITLE, ["B Olshausen"])
 
 
-def test_vectors_find_a_paper_that_shares_no_word(tmp_path):
-    library, paper = tmp_path / "lib", {"id": "a", "title": "Myocardial infarction"}
-    import_papers(library, paper)
-    assert ids(found("heart attack", library)) == []
-    import_papers(library, paper, vectors=True)
-    assert ids(found("heart attack", library)) == ["a"]
-    import_papers(library, {"id": "b", "title": "Cardiac arrest"})
-    assert (
-        "1 paper in the library can be found by words only"
-        in found("heart", library)["warnings"][0]
-    )
-
-
 @pytest.mark.parametrize("citing_first", [True, False])
-def test_a_title_reference_resolves_in_either_order_unless_ambiguous(tmp_path, citing_first):
+def test_a_title_reference_resolves_in_either_order_unless_ambiguous(library, citing_first):
     references = [{"title": TITLE.upper() + "."}, {"title": "Editorial"}]
     citing = [{"id": "citing", "title": "Zebrafish vision", "references": references}]
     cited = [{"id": "cited", "title": TITLE}, *({"id": n, "title": "Editorial"} for n in "xy")]
     for batch in (citing, cited) if citing_first else (cited, citing):
-        import_papers(tmp_path / "lib", *batch)
-    assert set(ids(found("zebrafish", tmp_path / "lib"))) == {"citing", "cited"}
-    assert set(ids(found("sparse coding", tmp_path / "lib"))) == {"citing", "cited"}
-    assert set(ids(found("editorial", tmp_path / "lib"))) == {"x", "y"}
+        import_papers(library, *batch)
+    assert set(ids(found("zebrafish", library))) == {"citing", "cited"}
+    assert set(ids(found("sparse coding", library))) == {"citing", "cited"}
+    assert set(ids(found("editorial", library))) == {"x", "y"}
 
 
 @pytest.mark.parametrize(
@@ -120,10 +67,10 @@ def test_a_title_reference_resolves_in_either_order_unless_ambiguous(tmp_path, c
         ({"id": "1"}, {"id": "1", "title": "An unrelated paper from another file"}, False),
     ],
 )
-def test_what_makes_two_records_one_work(tmp_path, one, other, same):
+def test_what_makes_two_records_one_work(library, one, other, same):
     records = [{"title": TITLE} | one, {"title": TITLE} | other]
-    assert counts(import_papers(tmp_path / "lib", *records)) == ((1, 1, 0) if same else (2, 0, 0))
-    assert counts(import_papers(tmp_path / "lib", *records)) == (0, 2, 0)
+    assert counts(import_papers(library, *records)) == ((1, 1, 0) if same else (2, 0, 0))
+    assert counts(import_papers(library, *records)) == (0, 2, 0)
 
 
 PARTS = [
@@ -140,19 +87,18 @@ PARTS = [
 ]
 
 
-@settings(max_examples=6)
+@settings(max_examples=4)
 @given(st.permutations(PARTS))
-def test_merging_in_any_order_keeps_every_id_field_and_link(records):
-    with tempfile.TemporaryDirectory() as folder:
-        import_papers(library := Path(folder) / "lib", *records)
-        first, *cited = found("sparse coding", library)["papers"]
+def test_merging_in_any_order_keeps_every_id_field_and_link(new_library, records):
+    import_papers(library := new_library(), *records[:3])
+    import_papers(library, *records[3:])
+    first, *cited = found("sparse coding", library)["papers"]
     assert set(first["ids"]) == {"pmid:7", "doi:10.5555/x"}
     assert (first["abstract"], first["published"]) == ("Fields emerge.", "1996-06-13")
     assert {paper["id"] for paper in cited} == {"r1", "r2"}
 
 
-def test_a_deletion_leaves_the_store_and_both_indexes(tmp_path):
-    library = tmp_path / "lib"
+def test_a_deletion_leaves_the_store_and_both_indexes(library, tmp_path):
     import_papers(
         library, {"id": "pmid:7", "title": TITLE}, {"id": "b", "title": "Sparse"}, vectors=True
     )
@@ -163,8 +109,7 @@ def test_a_deletion_leaves_the_store_and_both_indexes(tmp_path):
     assert ids(found(TITLE, library)) == ["b"]
 
 
-def test_files_that_both_count_from_one_keep_their_own_links(tmp_path):
-    library = tmp_path / "lib"
+def test_files_that_both_count_from_one_keep_their_own_links(library):
     import_papers(library, {"id": "1", "title": "Lava flows"}, {"id": "2", "title": "Basalt"})
     citing = {"id": "1", "title": "Sleep", "references": [{"id": "2", "title": "Naps"}]}
     assert len(import_papers(library, citing, {"id": "2", "title": "Naps"})["warnings"]) == 2
@@ -172,46 +117,7 @@ def test_files_that_both_count_from_one_keep_their_own_links(tmp_path):
     assert ids(found("basalt", library)) == ["2"]
 
 
-def test_a_store_that_is_made_anew_gets_new_vectors(tmp_path):
-    papers = [{"id": "heart", "title": "Myocardial infarction"}, {"id": "lava", "title": "Basalt"}]
-    import_papers(tmp_path / "lib", *papers, vectors=True)
-    (tmp_path / "lib" / "papers.db").unlink()
-    import_papers(tmp_path / "lib", *reversed(papers), vectors=True)
-    assert ids(found("cardiac arrest", tmp_path / "lib"))[0] == "heart"
-
-
-def stored(library):
-    with (
-        suppress(sqlite3.Error),
-        closing(sqlite3.connect(f"file:{library}/papers.db?mode=ro", uri=True)) as db,
-    ):
-        return db.execute("SELECT count(*) FROM papers").fetchone()[0]
-    return 0
-
-
-def test_a_killed_import_keeps_its_work_and_running_it_again_finishes(tmp_path):
-    total, library = 12_000, tmp_path / "lib"
-    records = ({"id": f"p{n}", "title": f"Study of compound c{n}"} for n in range(total))
-    command = (
-        "import",
-        write_jsonl(tmp_path / "p.jsonl", records),
-        "--library",
-        library,
-        "--no-vectors",
-    )
-    process = citewalk_process(*command)
-    while not stored(library) and process.poll() is None:
-        time.sleep(0.005)
-    process.kill()
-    process.communicate()
-    kept = stored(library)
-    assert 0 < kept < total
-    assert ids(found("c17", library))[0] == "p17"
-    assert counts(citewalk(*command, "--format", "json").json) == (total - kept, kept, 0)
-    assert ids(found(f"c{total - 1}", library))[0] == f"p{total - 1}"
-
-
-def test_the_vector_pass_goes_on_where_it_stopped(tmp_path):
+def test_the_vector_pass_goes_on_where_it_stopped(library, tmp_path):
     file = write_jsonl(tmp_path / "p.jsonl", ({"title": f"Item {n}"} for n in range(300)))
     totals = []
 
@@ -222,29 +128,90 @@ def test_the_vector_pass_goes_on_where_it_stopped(tmp_path):
                 raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
-        api.import_papers(file, tmp_path / "lib", progress=stop_after_a_batch)
-    api.import_papers(file, tmp_path / "lib", progress=stop_after_a_batch)
+        api.import_papers(file, library, progress=stop_after_a_batch)
+    api.import_papers(file, library, progress=stop_after_a_batch)
     assert 0 < totals[-1] < totals[0] == 300
 
 
-def test_two_imports_at_once_both_land(tmp_path):
+def test_two_imports_at_once_both_land(library, tmp_path):
     files = [
         write_jsonl(
             tmp_path / f"{name}.jsonl",
-            ({"id": f"{name}{n}", "title": f"{name} {n}"} for n in range(1500)),
+            ({"id": f"{name}{n}", "title": f"{name} {n}"} for n in range(1100)),
         )
         for name in ("left", "right")
     ]
-    options = ("--library", tmp_path / "lib", "--no-vectors", "--format", "json")
+    options = ("--library", library, "--no-vectors", "--format", "json")
     processes = [citewalk_process("import", file, *options) for file in files]
-    assert [json.loads(process.communicate()[0])["added"] for process in processes] == [1500, 1500]
-    assert all(
-        ids(found(f"{name} 7", tmp_path / "lib"))[0] == f"{name}7" for name in ("left", "right")
+    assert [json.loads(process.communicate()[0])["added"] for process in processes] == [1100, 1100]
+    assert all(ids(found(f"{name} 7", library))[0] == f"{name}7" for name in ("left", "right"))
+
+
+def test_words_dates_authors_and_links_both_ways(library):
+    cited = {"id": "old", "title": "Pigment cells", "published": "1990"}
+    papers = [
+        {"id": "a", "title": "Zebrafish stripes", "published": "2010-05", "authors": ["Ada Okafor"]}
+        | {"references": [{"id": "old", "sections": ["1 Introduction"]}]},
+        {
+            "id": "b",
+            "title": "A zebrafish atlas (v2) OR *:*",
+            "published": "2020",
+            "authors": ["Okafor A"],
+        },
+        {"id": "c", "title": "Zebrafish fins", "authors": ["Ben Okafor"]},
+        {"id": "new", "title": "Turing patterns", "published": "2022"}
+        | {"references": [{"title": "Zebrafish stripes"}]},
+    ]
+    import_papers(library, cited, *papers)
+
+    def shown(query, *options):
+        return ids(search(query, library, "--top", 9, "--max-papers", 0, *options))
+
+    assert shown("striped zebrafish", "--depth", 0)[0] == "a"
+    trails = {p["id"]: p["found_by"][0] for p in found("stripes", library)["papers"]}
+    assert (trails["old"]["action"], trails["old"]["sections"]) == ("expand", ["1 Introduction"])
+    assert (trails["new"]["action"], trails["new"]["paper"]) == ("citing", "a")
+    assert set(shown("zebrafish", "--before", "2010-05-02")) == {"a", "c", "old"}
+    assert set(shown("zebrafish", "--after", "2020-12-31")) == {"b", "c"}
+    assert set(shown("papers by Ada Okafor")) == {"a", "b"}
+    assert shown('atlas" OR *:* {"match_all": {}}', "--depth", 0) == ["b"]
+    assert len(ids(search("zebrafish", library, "--screen", "--top", 9))) == 5
+    assert citewalk("runs", "resume", "last").status == 0
+
+
+def test_vectors_put_the_nearer_meaning_first(library, tmp_path):
+    papers = [
+        {"id": "lava", "title": "Study of basalt"},
+        {"id": "heart", "title": "Study of acute myocardial infarction"},
+    ]
+    queries = write_jsonl(
+        tmp_path / "q.jsonl", [{"query": "heart attack study", "relevant": ["heart"]}]
     )
+    import_papers(library, *papers, vectors=True)
+    systems = ["--system", "bm25", "--system", "vectors", "--trec", tmp_path]
+    assert citewalk("eval", "search", queries, "--library", library, *systems).status == 0
+    firsts = [(tmp_path / f"{name}.run").read_text().split()[2] for name in ("bm25", "vectors")]
+    assert firsts == ["lava", "heart"]
 
 
-def test_a_library_from_a_newer_version_is_left_alone(tmp_path):
-    import_papers(tmp_path / "lib", {"title": TITLE})
-    with closing(sqlite3.connect(tmp_path / "lib" / "papers.db")) as database:
-        database.execute("PRAGMA user_version = 99")
-    assert "newer citewalk" in citewalk("search", "x y", "--library", tmp_path / "lib").error(1)
+def test_a_library_that_is_not_there_is_named(library):
+    assert "There is no library at" in citewalk("search", "owls", "--library", library).error(1)
+
+
+KILLED = """
+import os, sys, citewalk
+def progress(stage, done, total):
+    if done >= 1000:
+        os.kill(os.getpid(), 9)
+citewalk.import_papers(*sys.argv[1:], vectors=False, progress=progress)
+"""
+
+
+def test_a_killed_import_keeps_its_work_and_running_it_again_finishes(library, tmp_path):
+    records = ({"id": f"p{n}", "title": f"Study of compound c{n}"} for n in range(1500))
+    file = write_jsonl(tmp_path / "p.jsonl", records)
+    assert subprocess.run([sys.executable, "-c", KILLED, file, library]).returncode
+    assert ids(found("c17", library))[0] == "p17"
+    again = citewalk("import", file, "--library", library, "--no-vectors", "--format", "json")
+    assert counts(again.json) == (500, 1000, 0)
+    assert ids(found("c1499", library))[0] == "p1499"

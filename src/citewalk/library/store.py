@@ -48,5 +48,5 @@ def day_bounds(published: str) -> tuple[int, int]:
 
 
 def day_limits(dates: DateRange) -> tuple[int, int]:
-    """A paper may lie in the range if its first day is below the one, and its last from the other."""
+    """A paper passes if its first day is below the one, and its last is the other or later."""
     return (dates.before or date.max).toordinal(), (dates.after or date.min).toordinal()

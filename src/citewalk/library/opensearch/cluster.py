@@ -1,6 +1,7 @@
 """Requests to one index, with one policy for nodes that are down and for errors."""
 
 import logging
+from base64 import b64encode
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -31,10 +32,11 @@ class Cluster:
         self.settings = settings = load(ClusterSettings, "opensearch")
         self._has_answered = False
         nodes = [f"{address.scheme}://{node}" for node in address.nodes.split(",")]
-        login = (settings.user, settings.password.get_secret_value())
+        # The client would send it in Latin-1, and the server reads UTF-8.
+        login = f"{settings.user}:{settings.password.get_secret_value()}".encode(errors="replace")
         self.client: Any = OpenSearch(
             nodes,
-            http_auth=login if settings.user else None,
+            headers={"authorization": f"Basic {b64encode(login).decode()}"} if settings.user else {},
             ca_certs=settings.ca_file and str(settings.ca_file),
             client_cert=settings.client_certificate and str(settings.client_certificate),
             timeout=_REPLY_SECONDS,
