@@ -85,7 +85,7 @@ def main() -> None:
         )
         ids, features = [paper.id for paper in papers], default_cycle().transform(texts)
         rows = {}
-        for query in reviews.held_out:
+        for query in reviews.tested:
             rows[query.id] = compare(query, workspace, ids, features, options.judged)
             print(
                 query.id,

@@ -135,7 +135,7 @@ def long_list(page: Page, api: httpx2.Client, request: str) -> None:
 def main() -> None:
     options = arguments(__doc__).parse_args()
     library = library_of("cs", options)
-    requests = [query.text for query in query_sets(options.data)[0].held_out[:SEARCHES]]
+    requests = [query.text for query in query_sets(options.data)[0].tested[:SEARCHES]]
     with sync_playwright() as playwright, tempfile.TemporaryDirectory() as homes:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=OFFLINE)
         page = browser.new_page()

@@ -68,7 +68,7 @@ def main() -> None:
     parser.add_argument("--skip-import", action="store_true")
     options = parser.parse_args()
     library = library_of("cs", options)
-    requests = [REQUEST, *(query.text for query in query_sets(options.data)[0].held_out[1:5])]
+    requests = [REQUEST, *(query.text for query in query_sets(options.data)[0].tested[1:5])]
     # Commands run first: a child's peak memory starts from its parent's, which torch would raise.
     print(f"--help: {whole_process('--help')[0]:.2f} s")
     searches = {

@@ -62,7 +62,7 @@ def main() -> None:
     fitting_truth = fitting.pop("truth")
     for query_set in sets:
         guesses = measure(
-            query_set.held_out[: options.limit], library_of(query_set.collection, options)
+            query_set.tested[: options.limit], library_of(query_set.collection, options)
         )
         truth = guesses.pop("truth")
         for name, values in fitting.items():

@@ -11,6 +11,7 @@ from citewalk.core.dates import DateRange
 from citewalk.core.errors import UsageError
 from citewalk.core.settings import home
 from citewalk.core.text import clean
+from citewalk.search.effort import NORMAL
 from citewalk.search.engine import Engine
 from citewalk.search.options import DEFAULT_DEPTH, Options
 from citewalk.search.result import Result, result_of
@@ -28,6 +29,7 @@ async def find_papers_async(
     before: str | date | None = None,
     after: str | date | None = None,
     top: int | None = None,
+    effort: str = NORMAL,
     depth: int = DEFAULT_DEPTH,
     max_papers: int | None = None,
     max_seconds: float | None = None,
@@ -61,6 +63,7 @@ async def find_papers_async(
     options = Options(
         library=library_location(library, demo),
         sources=several(sources),
+        effort=effort.strip().lower(),
         depth=depth,
         max_papers=max_papers,
         max_seconds=max_seconds,

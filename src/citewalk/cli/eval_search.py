@@ -43,6 +43,7 @@ def eval_search(
     cached: Annotated[
         bool, typer.Option("--cached", help="Reuse the encoders' scores; seconds then mean little.")
     ] = False,
+    effort: options.Effort = options.EffortName.NORMAL,
     depth: options.Depth = 2,
     max_papers: options.MaxPapers = None,
     model: options.Model = None,
@@ -69,6 +70,7 @@ def eval_search(
     search_options = Options(
         library=library_location(library, demo),
         sources=tuple(source or ()),
+        effort=effort.value,
         depth=depth,
         max_papers=max_papers,
         model=model or "",

@@ -18,6 +18,12 @@ class Format(StrEnum):
     PASA_TREE = "pasa-tree"
 
 
+class EffortName(StrEnum):
+    QUICK = "quick"
+    NORMAL = "normal"
+    THOROUGH = "thorough"
+
+
 class PlainFormat(StrEnum):
     TABLE = "table"
     JSON = "json"
@@ -52,6 +58,7 @@ Before = Annotated[
 After = Annotated[
     str | None, option(help="Only papers from this date on.", panel=WHAT, metavar="DATE")
 ]
+Effort = Annotated[EffortName, option(help="How far to search. Default: normal.", panel=EFFORT)]
 Depth = Annotated[
     int,
     option(
@@ -62,7 +69,11 @@ Depth = Annotated[
 ]
 MaxPapers = Annotated[
     int | None,
-    option(help="Judge at most this many papers. Default: 100.", panel=EFFORT, metavar="N"),
+    option(
+        help="Judge at most this many papers. Default: 100 at normal effort.",
+        panel=EFFORT,
+        metavar="N",
+    ),
 ]
 MaxSeconds = Annotated[
     float | None, option(help="Stop searching after this long.", panel=EFFORT, metavar="S")

@@ -49,6 +49,11 @@ class Judgement:
     """The paper's own words behind the reason: an exact substring of its text."""
     criteria: tuple[CriterionVerdict, ...] = ()
 
+    @property
+    def is_excluded(self) -> bool:
+        """Whether the paper is something that the request rules out."""
+        return any(each.verdict == "met" and not each.wanted for each in self.criteria)
+
 
 class Selector(Protocol):
     """Reads each paper on its own, so a verdict can be cached, evaluated and used as a reward."""

@@ -24,6 +24,7 @@ from citewalk.core.text import clean, shorten
 from citewalk.mcp import replies
 from citewalk.qa.asking import answer_question
 from citewalk.search import actions
+from citewalk.search.effort import EffortName
 from citewalk.search.engine import Engine
 from citewalk.search.executor import Executor
 from citewalk.search.exporting import tally
@@ -77,6 +78,9 @@ class Tools:
         like: Annotated[
             tuple[Name, ...], Field(max_length=100, description="Known papers to start from.")
         ] = (),
+        effort: Annotated[
+            EffortName, Field(description="quick takes a second; thorough finds the most.")
+        ] = "normal",
         depth: Annotated[
             int, Field(ge=0, le=5, description="Citation links to follow. 0 is quickest.")
         ] = DEFAULT_DEPTH,
@@ -87,7 +91,10 @@ class Tools:
         """
         if not (query.strip() or like):
             raise UsageError("The query is empty. Describe the papers needed, or give `like`.")
-        options, dates = replace(self._options, depth=depth), DateRange.parse(before, after)
+        options, dates = (
+            replace(self._options, effort=effort, depth=depth),
+            DateRange.parse(before, after),
+        )
         run = await asyncio.to_thread(
             self._engine.new_run, query, options, dates, must, must_not, seeded=bool(like)
         )

@@ -5,7 +5,7 @@ from contextlib import asynccontextmanager
 
 from citewalk.core.request import Selector
 from citewalk.search.crawl import Crawler
-from citewalk.search.crawler import BuiltInCrawler, Plan
+from citewalk.search.crawler import BuiltInCrawler
 from citewalk.search.executor import Executor
 from citewalk.search.run import Run
 from citewalk.search.selector import BuiltInSelector
@@ -22,7 +22,7 @@ def built_in_selector(workspace: Workspace) -> BuiltInSelector:
 async def open_agents(
     run: Run, executor: Executor, workspace: Workspace
 ) -> AsyncIterator[tuple[Crawler, Selector]]:
-    built_in = BuiltInCrawler(executor, Plan()), built_in_selector(workspace)
+    built_in = BuiltInCrawler(executor, run.options.amounts), built_in_selector(workspace)
     if not run.options.uses_model:
         yield built_in
         return

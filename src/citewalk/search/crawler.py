@@ -2,49 +2,27 @@
 
 import asyncio
 from collections import defaultdict
-from dataclasses import dataclass
 
 from citewalk.core.paper import Paper, Reference
 from citewalk.core.text import title_key
 from citewalk.library.terms import terms
 from citewalk.search.actions import Action, Citing, Expand, Lookup, Search, Verbatim
+from citewalk.search.effort import Effort
 from citewalk.search.executor import Executor
 from citewalk.search.named_paper import as_reference, is_named, pasted_id
-from citewalk.search.options import DEFAULT_MAX_PAPERS
 from citewalk.search.queries import sub_queries, telling_words, with_acronyms_swapped
 from citewalk.search.run import BUILT_IN, Candidate, Run
 
 _VERBATIM_HITS = 1_000
 
 
-@dataclass(frozen=True, slots=True)
-class Plan:
-    """How much a crawl does. These are counts, so the same search gives the same list."""
-
-    rounds: int = 3
-    hits: int = 150
-    sub_queries: int = 3
-    sub_query_hits: int = 40
-    examples: int = 8
-    """The best papers that a follow-up search is made from."""
-    bibliography_hits: int = 30
-    """Papers sought for their bibliographies, in a library where few have one."""
-    followed: int = 50
-    """The best papers whose links are followed."""
-    references: int = 40
-    """About how many of one paper's references are fetched."""
-    citing: int = 15
-    least_yield: int = 3
-    """A round that brings fewer papers into the best `followed` is the last."""
-
-
 class BuiltInCrawler:
     name = BUILT_IN
-    reads = 20
 
-    def __init__(self, executor: Executor, plan: Plan) -> None:
+    def __init__(self, executor: Executor, effort: Effort) -> None:
+        self.reads = effort.steering
         self._executor = executor
-        self._plan = plan
+        self._effort = effort
 
     async def next_actions(self, run: Run) -> list[Action]:
         done = {step.action for step in run.steps}
@@ -53,7 +31,7 @@ class BuiltInCrawler:
             return [] if run.steps else [Verbatim(run.request.text, limit)]
         if not run.rounds and not run.header.leg:
             return self._opening(run)
-        if run.rounds >= self._plan.rounds or self._has_run_dry(run):
+        if run.rounds >= self._effort.rounds or self._has_run_dry(run):
             return []
         best = [c for c in run.candidates if _is_promising(c)]
         searches = await asyncio.to_thread(self._follow_up, run, best)
@@ -61,16 +39,16 @@ class BuiltInCrawler:
         return [action for action in actions if action not in done]
 
     def _opening(self, run: Run) -> list[Action]:
-        request, plan = run.request, self._plan
+        request, effort = run.request, self._effort
         if id := pasted_id(request.text):
             return [Lookup(id=id)]
         actions: list[Action] = [Search(request.keywords, self._hits(run), request.authors)]
         actions += [
-            Search(query, plan.sub_query_hits, request.authors)
-            for query in sub_queries(request.keywords, plan.sub_queries)
+            Search(query, effort.sub_query_hits, request.authors)
+            for query in sub_queries(request.keywords, effort.sub_queries)
         ]
-        if run.options.depth and plan.bibliography_hits and not request.authors:
-            actions.append(Search(request.keywords, plan.bibliography_hits, with_references=True))
+        if run.options.depth and effort.bibliography_hits and not request.authors:
+            actions.append(Search(request.keywords, effort.bibliography_hits, with_references=True))
         # A title lookup costs a service's search, so there it needs a text that reads like one.
         is_free = run.options.library and not run.options.sources
         if request.text and (is_free or _is_capitalised(request.text)):
@@ -82,10 +60,9 @@ class BuiltInCrawler:
         """More for a larger judging budget, for filters that will drop some, and on each resume."""
         options = run.options
         filtered = 3 if options.languages or options.types else 1
-        budget = max(options.max_papers or 0, DEFAULT_MAX_PAPERS) + len(run.judged) * bool(
-            run.header.leg
-        )
-        return min(self._plan.hits * filtered * budget // DEFAULT_MAX_PAPERS, 5000)
+        usual = max(self._effort.judged, Effort().judged)
+        budget = max(options.max_papers or 0, usual) + len(run.judged) * bool(run.header.leg)
+        return min(self._effort.hits * filtered * budget // usual, 5000)
 
     def _has_run_dry(self, run: Run) -> bool:
         if pasted_id(run.request.text) or not run.request.keywords:
@@ -93,13 +70,13 @@ class BuiltInCrawler:
         if run.rounds < 2:
             return False
         latest = (run.header.leg, run.rounds)
-        firsts = (c.findings[0].step for c in run.candidates[: self._plan.followed] if c.findings)
-        return sum((step.leg, step.round) == latest for step in firsts) < self._plan.least_yield
+        firsts = (c.findings[0].step for c in run.candidates[: self._effort.followed] if c.findings)
+        return sum((step.leg, step.round) == latest for step in firsts) < self._effort.least_yield
 
     def _follow_up(self, run: Run, best: list[Candidate]) -> list[Search]:
         """Search again in the words of the best papers, and of each that the user said yes to."""
         request = run.request
-        examples = [candidate.paper for candidate in best[: self._plan.examples]]
+        examples = [candidate.paper for candidate in best[: self._effort.examples]]
         if not examples:
             return []
         background = [c.paper for c in run.candidates[len(run.candidates) // 2 :][:100]]
@@ -114,19 +91,19 @@ class BuiltInCrawler:
             id for step in run.steps if isinstance(step.action, Search) for id in step.action.like
         }
         chosen = [c.paper for c in best if c.user_verdict == "yes" and c.paper.id not in used]
-        if fresh := [paper for paper in chosen if paper not in examples][: self._plan.examples]:
-            searches.append(like(fresh, self._plan.hits))
-        if run.rounds == 1:
+        if fresh := [paper for paper in chosen if paper not in examples][: self._effort.examples]:
+            searches.append(like(fresh, self._effort.hits))
+        if run.rounds == 1 and self._effort.acronyms:
             swapped = with_acronyms_swapped(request.keywords, [c.paper for c in best[:100]])
             if terms(swapped) != terms(request.keywords):
-                searches.append(Search(swapped, self._plan.hits // 2, request.authors))
+                searches.append(Search(swapped, self._effort.hits // 2, request.authors))
         return searches
 
     async def _links(self, run: Run, best: list[Candidate]) -> list[Action]:
-        plan = self._plan
+        effort = self._effort
         reachable = [c for c in best if c.depth < run.options.depth]
         decided = sum(c.user_verdict == "yes" or is_named(run.request, c.paper) for c in reachable)
-        leaders = reachable[: plan.followed + decided]
+        leaders = reachable[: effort.followed + decided]
         rest = reachable[len(leaders) :]
         expanded = {step.action.paper for step in run.steps if isinstance(step.action, Expand)}
         papers = [
@@ -135,7 +112,7 @@ class BuiltInCrawler:
             if expanded.isdisjoint(candidate.paper.ids)
         ]
         bibliographies = await self._executor.bibliographies(papers)
-        chooser = _SectionChooser(run.request.keywords, leaders, plan.references)
+        chooser = _SectionChooser(run.request.keywords, leaders, effort.references)
         wanted_whole = {c.paper.id for c in leaders if c.user_verdict == "yes"}
         expansions = await asyncio.to_thread(
             lambda: [
@@ -144,7 +121,7 @@ class BuiltInCrawler:
                 if bibliography
             ]
         )
-        return [*expansions, *(Citing(c.paper.id, plan.citing) for c in leaders if plan.citing)]
+        return [*expansions, *(Citing(c.paper.id, effort.citing) for c in leaders if effort.citing)]
 
 
 class _SectionChooser:
@@ -188,8 +165,7 @@ def _is_promising(candidate: Candidate) -> bool:
     """Not turned down by the user, and not something that the request excludes."""
     if candidate.user_verdict:
         return candidate.user_verdict != "no"
-    criteria = candidate.judgement.criteria if candidate.judgement else ()
-    return not any(criterion.verdict == "met" and not criterion.wanted for criterion in criteria)
+    return not (candidate.judgement and candidate.judgement.is_excluded)
 
 
 def _is_capitalised(text: str) -> bool:

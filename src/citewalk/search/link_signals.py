@@ -11,6 +11,7 @@ from citewalk.search.run import Candidate, Finding
 from citewalk.search.signals import Pool, RequestTerms, Signals
 
 _Spot = TypeVar("_Spot", bound=Hashable)
+_MOST_CITED, _MATCHING, _FULL_AGREEMENT = 30, 150, 21
 
 
 class _Groups(Generic[_Spot]):
@@ -59,13 +60,28 @@ def link_signals(pool: Pool, asked: RequestTerms, places: Array) -> Signals:
 
     raw = {
         "cited": votes(cited, np.ones(len(cited))),
+        "cited_by_best": votes(cited, close[citing]),
         "cites_best": votes(citing, close[cited]),
         "cited_under_heading": echoes(sections, [asked.share_in(s) for s in sections.spots]),
         "cited_in_passage": echoes(sentences, [asked.share_in(*s) for s in sentences.spots]),
         "co_cited": votes(sections.cited, sections.company(close)),
         "co_cited_in_sentence": votes(sentences.cited, sentences.company(close)),
     }
-    return {name: np.log1p(2 * np.maximum(values, 0)) for name, values in raw.items()}
+    ends, other_ends = np.concatenate([citing, cited]), np.concatenate([cited, citing])
+    company = votes(ends, 1 / (1 + places[other_ends] / 50)) / (votes(ends, np.ones(len(ends))) + 1)
+    damped = {name: np.log1p(2 * np.maximum(values, 0)) for name, values in raw.items()}
+    return damped | {"company": company}
+
+
+def agreement(cited: Array, places: Array) -> float:
+    """From 0 to 1: how far the most cited candidates are also those that match the request.
+
+    Where the links are dense and stay on the topic, they say more than the words do. Where few
+    papers have references, the most cited are those that everybody cites.
+    """
+    most = np.argsort(-cited, kind="stable")[:_MOST_CITED]
+    matching = (cited[most] > 0) & (places[most] < _MATCHING)
+    return min(float(matching.sum()) / _FULL_AGREEMENT, 1.0)
 
 
 def _links(candidates: list[Candidate]) -> dict[tuple[int, int], Finding | None]:

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 from citewalk.core.errors import UsageError
+from citewalk.search.effort import EFFORTS, NORMAL, Effort
 
 DEMO = ":demo:"
 DEFAULT_DEPTH = 2
-DEFAULT_MAX_PAPERS = 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -14,9 +14,10 @@ class Options:
     library: str = ""
     """An absolute path, `DEMO`, or "" for the live services alone."""
     sources: tuple[str, ...] = ()
+    effort: str = NORMAL
     depth: int = DEFAULT_DEPTH
     max_papers: int | None = None
-    """None judges up to `DEFAULT_MAX_PAPERS`, and fewer once the yield has run out."""
+    """None judges as many as the effort allows, and fewer once the yield has run out."""
     max_seconds: float | None = None
     languages: tuple[str, ...] = ()
     types: tuple[str, ...] = ()
@@ -38,6 +39,8 @@ class Options:
         for name, bound in least.items():
             if (value := getattr(self, name)) is not None and value < bound:
                 raise UsageError(f"{name.replace('_', '-')} must be {bound} or more, not {value}.")
+        if self.effort not in EFFORTS:
+            raise UsageError(f'Unknown effort "{self.effort[:40]}". Known: {", ".join(EFFORTS)}.')
         if self.max_seconds is not None and not self.max_seconds > 0:
             raise UsageError(f"max-seconds must be above 0, not {self.max_seconds}.")
         if self.screen and not self.library:
@@ -49,6 +52,10 @@ class Options:
         model_only = self.preset or self.templates or self.ensemble > 1
         if model_only and not self.uses_model:
             raise UsageError("--preset, --templates and --ensemble need a model. Add --model SPEC.")
+
+    @property
+    def amounts(self) -> Effort:
+        return EFFORTS[self.effort]
 
     @property
     def judges_all(self) -> bool:

@@ -11,7 +11,8 @@ from citewalk.library.terms import terms
 
 _TOKEN = re.compile(r"[^\W_][\w+#'’-]*|[,;:.?!()]")
 _SHORT_REQUEST = 3
-_DEFINED_ACRONYM = re.compile(r"((?:[\w-]+ ){1,7})\(([A-Z][A-Za-z]{0,5}[A-Z])s?\)")
+_DEFINED_ACRONYM = re.compile(r" \(([A-Z][A-Za-z]{0,5}[A-Z])s?\)")
+_LONGEST_LONG_FORM = 120
 
 
 def sub_queries(keywords: str, most: int) -> list[str]:
@@ -58,10 +59,10 @@ def telling_words(
 def with_acronyms_swapped(keywords: str, papers: Sequence[Paper]) -> str:
     """The search with its acronyms spelt out and its long forms shortened, as the papers do."""
     defined = Counter(
-        (acronym, long_form)
+        (bracket[1], long_form)
         for paper in papers
-        for before, acronym in _DEFINED_ACRONYM.findall(paper.text)
-        if (long_form := _long_form(before, acronym))
+        for bracket in _DEFINED_ACRONYM.finditer(paper.text)
+        if (long_form := _long_form(bracket))
     )
     swaps: dict[str, str] = {}
     for (acronym, long_form), _ in defined.most_common():
@@ -75,9 +76,10 @@ def with_acronyms_swapped(keywords: str, papers: Sequence[Paper]) -> str:
     return re.sub(pattern, lambda match: replacements[(match.lastindex or 1) - 1], keywords)
 
 
-def _long_form(before: str, acronym: str) -> str:
+def _long_form(bracket: re.Match[str]) -> str:
     """The last words before the bracket, if their initials spell the acronym."""
-    letters, taken = acronym.lower(), []
+    letters, taken = bracket[1].lower(), []
+    before = bracket.string[max(bracket.start() - _LONGEST_LONG_FORM, 0) : bracket.start()]
     for word in reversed(words(before)):
         if letters.endswith(word[0]):
             letters = letters[:-1]

@@ -2,13 +2,13 @@
 
 import threading
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from citewalk.models.encoders import Floats, unit
 from citewalk.search.learning import learned_relevance
-from citewalk.search.link_signals import link_signals
+from citewalk.search.link_signals import agreement, link_signals
 from citewalk.search.named_paper import is_named
 from citewalk.search.pool_text import Array, Vocabulary
 from citewalk.search.run import BUILT_IN, Candidate, Run
@@ -26,6 +26,12 @@ _RULED_OUT = 20.0
 _USER_TIERS = {"yes": 1, "no": -1}
 
 
+class Evidence(NamedTuple):
+    pool: Pool
+    signals: Signals
+    agreement: float
+
+
 class Ranker:
     def __init__(self, request_vector: Floats, rarity: Rarity | None, weights: Weights) -> None:
         self._request_vector = request_vector
@@ -33,6 +39,7 @@ class Ranker:
         self.weights = weights
         self._vocabulary = Vocabulary()
         self._one_at_a_time = threading.Lock()
+        self._remembered: tuple[object, Evidence] | None = None
 
     def rank(self, run: Run) -> None:
         """Score the candidates and sort them. Ties break by id."""
@@ -41,9 +48,32 @@ class Ranker:
             if run.candidates:
                 self._rank(run)
 
+    def evidence(self, run: Run) -> Evidence:
+        """The built-in Selector's verdicts change only their own signal, so the rest is kept."""
+        candidates = sorted(run.candidates, key=lambda candidate: candidate.paper.id)
+        decided = [_outranking_verdict(run, candidate) for candidate in candidates]
+        found = [(c, c.paper, len(c.findings), c.vector is None) for c in candidates]
+        state = (self.weights.first_pass, decided, found)
+        if self._remembered is None or self._remembered[0] != state:
+            self._remembered = state, self._from_pool(run, candidates, np.array(decided))
+        pool, signals, linked = self._remembered[1]
+        return Evidence(pool, signals | {"verdict": _verdict_signal(candidates)}, linked)
+
+    def _from_pool(self, run: Run, candidates: list[Candidate], decided: Array) -> Evidence:
+        absent = np.zeros(len(self._request_vector), np.int8)
+        vectors = np.array([absent if c.vector is None else c.vector for c in candidates])
+        text = self._vocabulary.matrix([candidate.paper for candidate in candidates])
+        pool = Pool(candidates, text, unit(vectors))
+        asked = RequestTerms(run.request.keywords, text, self._rarity)
+        direct = direct_signals(pool, asked, self._request_vector)
+        places = _places(weighted(direct, self.weights.first_pass) + _RULED_OUT * decided)
+        signals = direct | feedback_signals(pool, places) | link_signals(pool, asked, places)
+        return Evidence(pool, signals, agreement(signals["cited"], places))
+
     def _rank(self, run: Run) -> None:
-        pool, signals = self.signals(run)
-        evidence = weighted(signals, self.weights.second_pass) + self._verdicts(pool)
+        pool, signals, linked = self.evidence(run)
+        excluded = np.array([_is_excluded(candidate) for candidate in pool.candidates])
+        evidence = weighted(signals, self.weights.second_pass(linked)) - _RULED_OUT * excluded
         evidence = learned_relevance(pool, evidence)
         scores = sigmoid(evidence - np.sort(evidence)[-20:].mean() + 1)
         order: dict[Candidate, tuple[Any, ...]] = {}
@@ -57,33 +87,9 @@ class Ranker:
             order[candidate] = (-tier, -score, candidate.paper.id)
         run.candidates = sorted(pool.candidates, key=order.__getitem__)
 
-    def signals(self, run: Run) -> tuple[Pool, Signals]:
-        candidates = sorted(run.candidates, key=lambda candidate: candidate.paper.id)
-        absent = np.zeros(len(self._request_vector), np.int8)
-        vectors = np.array([absent if c.vector is None else c.vector for c in candidates])
-        text = self._vocabulary.matrix([candidate.paper for candidate in candidates])
-        pool = Pool(candidates, text, unit(vectors))
-        asked = RequestTerms(run.request.keywords, text, self._rarity)
-        direct = direct_signals(pool, asked, self._request_vector)
-        first_pass = weighted(direct, self.weights.first_pass) + self._verdicts(pool)
-        places = _places(first_pass + _RULED_OUT * _outranking_verdicts(run, candidates))
-        return pool, direct | feedback_signals(pool, places) | link_signals(pool, asked, places)
-
-    def _verdicts(self, pool: Pool) -> Array:
-        """The Selector's log-odds, less those of a weak judged paper. Unjudged papers get 0."""
-        verdicts = _verdict_signal(pool.candidates) * self.weights.verdict
-        excluded = [
-            any(c.verdict == "met" and not c.wanted for c in candidate.judgement.criteria)
-            for candidate in pool.candidates
-            if candidate.judgement
-        ]
-        verdicts[[c.judgement is not None for c in pool.candidates]] -= _RULED_OUT * np.array(
-            excluded
-        )
-        return verdicts
-
 
 def _verdict_signal(candidates: list[Candidate]) -> Array:
+    """The Selector's log-odds, less those of a weak judged paper. Unjudged papers get 0."""
     chances = np.array(
         [c.judgement.probability if c.judgement else None for c in candidates], float
     )
@@ -108,17 +114,19 @@ def _places(scores: Array) -> Array:
     return np.argsort(np.argsort(-scores, kind="stable")).astype(float)
 
 
-def _outranking_verdicts(run: Run, candidates: list[Candidate]) -> Array:
-    """Above 0 for a yes and below for a no, from the user or else a language model."""
+def _outranking_verdict(run: Run, candidate: Candidate) -> float:
+    """Above 0 for a yes and below for a no: from the user, an exclusion or a language model."""
+    if verdict := candidate.user_verdict:
+        return 2.0 * _USER_TIERS.get(verdict, 0)
+    if _is_excluded(candidate):
+        return -1.0
+    if run.header.selector != BUILT_IN and candidate.judgement:
+        return _USER_TIERS.get(candidate.judgement.decision, 0)
+    return 0.0
 
-    def verdict(candidate: Candidate) -> float:
-        if candidate.user_verdict:
-            return 2.0 * _USER_TIERS.get(candidate.user_verdict, 0)
-        if run.header.selector != BUILT_IN and candidate.judgement:
-            return _USER_TIERS.get(candidate.judgement.decision, 0)
-        return 0.0
 
-    return np.array([verdict(candidate) for candidate in candidates])
+def _is_excluded(candidate: Candidate) -> bool:
+    return candidate.judgement is not None and candidate.judgement.is_excluded
 
 
 def _led_by_model(candidate: Candidate, score: float, *, alone: bool) -> float:

@@ -69,7 +69,10 @@ class Candidate:
 
     @property
     def is_seed(self) -> bool:
-        return any(finding.step.action == SEEDS for finding in self.findings)
+        for finding in self.findings:
+            if type(action := finding.step.action) is Given and action == SEEDS:
+                return True
+        return False
 
     @property
     def user_verdict(self) -> Verdict | None:

@@ -25,6 +25,7 @@ _K1, _B = 1.2, 0.6
 _BEST_FEW = 5
 _MAX_PHRASES = 40
 _FEEDBACK_DEPTH = 50
+_NEIGHBOURS, _NEIGHBOURHOOD = 8, 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,7 +109,19 @@ def feedback_signals(pool: Pool, places: Array) -> Signals:
     # What sets the best papers apart from the rest of the pool.
     centred = unit(pool.vectors - pool.vectors.mean(axis=0))
     signals["contrast"] = pool.relative(centred @ unit(weights @ centred))
+    signals["neighbours"] = pool.relative(_merit_of_neighbours(centred, places))
     return signals
+
+
+def _merit_of_neighbours(centred: Floats, places: Array) -> Array:
+    """Relevant papers lie together: the mean merit of each paper's nearest among the better ones."""
+    better = np.argsort(places)[:_NEIGHBOURHOOD]
+    if len(better) <= _NEIGHBOURS:
+        return np.zeros(len(places))
+    distance = -centred @ centred[better].T
+    distance[better, np.arange(len(better))] = np.inf
+    nearest = np.argpartition(distance, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
+    return np.asarray((1 / (1 + places[better] / 20))[nearest].mean(axis=1))
 
 
 def _search_credit(candidate: Candidate) -> float:

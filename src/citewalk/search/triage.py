@@ -8,13 +8,10 @@ from citewalk.core.text import count
 from citewalk.library.library import Library
 from citewalk.models.encoders import Embedder
 from citewalk.search.coverage import has_levelled_off
-from citewalk.search.options import DEFAULT_MAX_PAPERS
 from citewalk.search.ranking import Ranker
 from citewalk.search.run import Candidate, Run
 
 _BATCH = 20
-_EMBEDDED_DEPTH = 120
-_LEAST_JUDGED = 40
 
 
 class Triage:
@@ -87,7 +84,7 @@ class Triage:
             self._checkpoint(f"Read {count(len(lacking), 'paper')} for meaning")
 
     def _worth_embedding(self, run: Run) -> list[Candidate]:
-        depth = _EMBEDDED_DEPTH + 40 * (run.rounds - 1) + run.header.judged_before_leg
+        depth = run.options.amounts.embedded * (run.rounds + 2) // 3 + run.header.judged_before_leg
         marked = (candidate for candidate in run.candidates[depth:] if candidate.user_verdict)
         return [c for c in (*run.candidates[:depth], *marked) if c.vector is None]
 
@@ -95,11 +92,12 @@ class Triage:
 def judgements_left(run: Run) -> int:
     budget = run.options.max_papers
     if budget is None:
-        budget = len(run.candidates) if run.options.judges_all else DEFAULT_MAX_PAPERS
+        budget = len(run.candidates) if run.options.judges_all else run.options.amounts.judged
     return max(budget - (len(run.judged) - run.header.judged_before_leg), 0)
 
 
 def _has_run_dry(run: Run) -> bool:
     if run.options.max_papers is not None or run.options.judges_all:
         return False
-    return len(run.judged) - run.header.judged_before_leg >= _LEAST_JUDGED and has_levelled_off(run)
+    judged = len(run.judged) - run.header.judged_before_leg
+    return judged >= run.options.amounts.least_judged and has_levelled_off(run)

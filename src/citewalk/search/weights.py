@@ -10,12 +10,17 @@ from importlib.resources import files
 class Weights:
     first_pass: dict[str, float]
     """Over the direct signals. It picks the papers whose feedback and votes count."""
-    second_pass: dict[str, float]
-    """Over all signals."""
-    verdict: float
-    """For the Selector's log-odds. Chosen, since fits range from 0 to 0.6 with the query set."""
+    sparse: dict[str, float]
+    linked: dict[str, float]
+    """Over all signals and the Selector's `verdict`: where links say little, and where much."""
     selector: dict[str, float]
     """Log-odds of a yes, from `cross_encoder`, `cosine` and a `bias`."""
+
+    def second_pass(self, agreement: float) -> dict[str, float]:
+        return {
+            name: (1 - agreement) * weight + agreement * self.linked[name]
+            for name, weight in self.sparse.items()
+        }
 
 
 @cache

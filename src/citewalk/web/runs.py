@@ -62,6 +62,7 @@ async def start_run(service: Served, search: schemas.Search) -> schemas.RunSumma
     options = replace(
         service.options,
         sources=service.sources_for(search.sources),
+        effort=search.effort,
         depth=search.depth,
         max_papers=search.max_papers,
     )

@@ -8,6 +8,7 @@ from citewalk.core.request import CriterionVerdict, Decision
 from citewalk.core.source import SourceStatus
 from citewalk.qa.answer import Evidence
 from citewalk.qa.asking import MAX_QUESTION_CHARACTERS
+from citewalk.search.effort import EffortName
 from citewalk.search.exporting import ExportFormat
 from citewalk.search.options import DEFAULT_DEPTH
 from citewalk.search.run import State, Verdict
@@ -60,6 +61,7 @@ class Search(_Scoped):
     must: list[Line] = Field([], max_length=limits.CRITERIA)
     must_not: list[Line] = Field([], max_length=limits.CRITERIA)
     like: list[PaperName | Seed] = Field([], max_length=limits.SEEDS)
+    effort: EffortName = "normal"
     depth: Annotated[int, Field(ge=0, le=limits.DEPTH), WHOLE] = DEFAULT_DEPTH
     max_papers: Budget | None = None
 

@@ -74,6 +74,8 @@ class EmbeddedLibrary(Library):
 
     def _nearest(self, target: Floats, dates: DateRange, limit: int) -> list[int]:
         pages = self.vectors.nearest(target, limit)
+        if not dates:
+            return next(pages)
         return [*islice((key for keys in pages for key in self.store.within(keys, dates)), limit)]
 
     def _recover(self) -> None:

@@ -36,7 +36,9 @@ class Cluster:
         login = f"{settings.user}:{settings.password.get_secret_value()}".encode(errors="replace")
         self.client: Any = OpenSearch(
             nodes,
-            headers={"authorization": f"Basic {b64encode(login).decode()}"} if settings.user else {},
+            headers={"authorization": f"Basic {b64encode(login).decode()}"}
+            if settings.user
+            else {},
             ca_certs=settings.ca_file and str(settings.ca_file),
             client_cert=settings.client_certificate and str(settings.client_certificate),
             timeout=_REPLY_SECONDS,

@@ -13,6 +13,7 @@ const blank = () => ({
   named: "",
   seeds: [],
   skippedSources: [],
+  effort: "normal",
   depth: "2",
   maxPapers: "",
 });

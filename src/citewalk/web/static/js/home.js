@@ -172,6 +172,7 @@ export function homeView(_, signal) {
         must_not: lines(draft.mustNot),
         like: [...lines(draft.named), ...draft.seeds],
         depth: Number(draft.depth),
+        effort: draft.effort,
         max_papers: draft.maxPapers ? Number(draft.maxPapers) : null,
         ...scope,
       });

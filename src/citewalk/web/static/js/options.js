@@ -7,7 +7,8 @@ import { chooseSeedFiles } from "./files.js";
 import { count, shorten, sourceName } from "./text.js";
 
 const DEPTHS = { 0: "Not at all", 1: "One link away", 2: "Two links away", 3: "Three links away" };
-const BUDGETS = { "": "Up to 100", 250: "250", 500: "500", 1000: "1,000", 2000: "2,000" };
+const EFFORTS = { quick: "Quick", normal: "Normal", thorough: "Thorough" };
+const BUDGETS = { "": "By effort", 250: "250", 500: "500", 1000: "1,000", 2000: "2,000" };
 const forSearches = (mode) => mode === "search";
 
 function field(tag, label, key, change, placeholder) {
@@ -144,12 +145,14 @@ export const PANELS = {
     applies: forSearches,
     summary: () =>
       [
+        draft.effort !== "normal" && EFFORTS[draft.effort],
         draft.depth !== "2" && `Depth ${draft.depth}`,
         draft.maxPapers && `Judge ${BUDGETS[draft.maxPapers]}`,
       ]
         .filter(Boolean)
         .join(" · "),
     draw: (change) => [
+      choice("Effort", "effort", EFFORTS, change),
       choice("Follow citations", "depth", DEPTHS, change),
       choice("Papers to judge", "maxPapers", BUDGETS, change),
     ],
