@@ -1,93 +1,141 @@
-"""Time and memory on the largest collection, beside sentence-transformers in the same run.
+"""Time on the largest collection, as ratios to plain.py in the same run. No score is cached."""
 
-Nothing is cached: every command gets an empty home. Needs Linux or macOS.
-"""
-
-import os
+import json
 import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
 
+import httpx2
+import numpy as np
+from processes import command, empty_home, python
 from query_sets import arguments, library_of, query_sets
 from scipy.stats import spearmanr
 
-from citewalk.core.settings import Settings, load
+import citewalk
+from citewalk.core.dates import DateRange
 from citewalk.core.source import Query, Scope
+from citewalk.models.encoders import unit
+from citewalk.search.effort import EFFORTS
 from citewalk.search.workspace import Workspace
 
-REQUEST = "papers showing that less pre-training data can give better language models"
-PAIRS = 150
+PLAIN = Path(__file__).with_name("plain.py")
+PAIRS, KEYWORD_QUERIES, BATCH = 50, 200, 100
 
 
-def whole_process(*command: object) -> tuple[float, float]:
-    """Seconds and peak gigabytes."""
-    with tempfile.TemporaryDirectory() as home:
-        models = str(load(Settings).models_dir)
-        environment = os.environ | {"CITEWALK_HOME": home, "CITEWALK_MODELS_DIR": models}
-        words = [sys.executable, "-m", "citewalk", *map(str, command)]
-        started = time.perf_counter()
-        process = subprocess.Popen(
-            words, env=environment, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-        )
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        raise SystemExit(f"failed: {words}")
-    return time.perf_counter() - started, usage.ru_maxrss / (
-        1e9 if sys.platform == "darwin" else 1e6
+def timed(work: Callable, *given: object) -> float:
+    started = time.perf_counter()
+    work(*given)
+    return time.perf_counter() - started
+
+
+def build_index(library: str, index: Path) -> None:
+    from plain import build
+
+    with Workspace(library) as workspace:
+        papers = list(workspace.library.store.every_paper())
+        vectors = unit(np.array(workspace.library.stored_vectors(papers)))
+    build(index, [{"id": paper.id, "text": paper.text} for paper in papers], vectors)
+
+
+def whole_processes(library: str, index: Path, requests: list[str]) -> None:
+    pairs = [
+        (python(PLAIN, index, r), command("search", r, "--library", library)) for r in requests
+    ]
+    plain, ours = (median(cost.seconds for cost in each) for each in zip(*pairs, strict=True))
+    memory = max(cost.gigabytes for _, cost in pairs)
+    print(
+        f"whole process: {ours:.1f} s and {memory:.2f} GB, plain {plain:.1f} s: {plain / ours:.2f}x"
     )
 
 
-def encoders(library: str) -> float:
-    """Prints how the two compare, and returns the reference's seconds."""
-    from sentence_transformers import CrossEncoder
+def warm(plain, library: str, requests: list[str]) -> dict[str, float]:
+    def ours(effort: str) -> Callable[[str], None]:
+        def search(request: str) -> None:
+            with empty_home():
+                citewalk.find_papers(request, library=library, effort=effort)
 
+        return search
+
+    systems = {"plain": plain.search} | {effort: ours(effort) for effort in EFFORTS}
+    for name in ("plain", "quick"):
+        systems[name]("graph neural networks")
+    times = [{name: timed(search, r) for name, search in systems.items()} for r in requests]
+    seconds = {name: median(row[name] for row in times) for name in systems}
+    for name, value in seconds.items():
+        print(f"warm, {name}: {value:.2f} s: {seconds['plain'] / value:.2f}x", flush=True)
+    return seconds
+
+
+def parts(plain, library: str, queries: list[str]) -> None:
     with Workspace(library, cached=False) as workspace:
-        texts = [paper.text for paper in workspace.library.find(Query(REQUEST), Scope(), PAIRS)]
-        reference = CrossEncoder(workspace.cross_encoder.name, device="cpu")
-        scorers = {
-            "sentence-transformers": lambda batch: reference.predict([(REQUEST, t) for t in batch]),
-            "citewalk": lambda batch: workspace.cross_encoder.scores(REQUEST, batch),
-        }
-        seconds, scores = {}, {}
-        for name, score in scorers.items():
-            score(texts[:8])
-            started = time.perf_counter()
-            scores[name] = score(texts)
-            seconds[name] = time.perf_counter() - started
-            print(f"{name}: {PAIRS} pairs in {seconds[name]:.1f} s")
-    ratio = seconds["sentence-transformers"] / seconds["citewalk"]
-    print(f"{ratio:.1f} times as fast, rank correlation {spearmanr(*scores.values())[0]:.4f}")
-    return seconds["sentence-transformers"]
+        find = workspace.library.by_keywords
+        for limit in (10, 100):
+            theirs = sum(timed(plain.by_keywords, text, limit) for text in queries)
+            ours = sum(timed(find, Query(text), DateRange(), limit) for text in queries)
+            each = 1000 / len(queries)
+            print(f"keywords, top {limit}: {ours * each:.1f} ms, bm25s {theirs * each:.1f} ms")
+        request = queries[0]
+        texts = [paper.text for paper in workspace.library.find(Query(request), Scope(), PAIRS)]
+        scores = []
+        theirs = timed(lambda: scores.append(plain.reranker.predict([(request, t) for t in texts])))
+        ours = timed(lambda: scores.append(workspace.cross_encoder.scores(request, texts)))
+    print(f"cross-encoder: {theirs / ours:.1f}x, rank correlation {spearmanr(*scores)[0]:.3f}")
+
+
+def retrieval(library: str, queries: list[str], port: int) -> None:
+    serve = [sys.executable, "-m", "citewalk", "serve", "--library", library, "--port", str(port)]
+    transport = httpx2.HTTPTransport(retries=9)
+    with (
+        empty_home(),
+        Workspace(library) as workspace,
+        subprocess.Popen(serve, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server,
+        httpx2.Client(transport=transport, timeout=600) as client,
+    ):
+
+        def served(batch: list[str]) -> None:
+            body = {"queries": batch, "topk": 3, "return_scores": True}
+            client.post(f"http://127.0.0.1:{port}/retrieve", json=body).raise_for_status()
+
+        def direct(batch: list[str]) -> None:
+            for text in batch:
+                workspace.library.find(Query(text), Scope(), 3)
+
+        try:
+            served(queries[-3:]), direct(queries[-3:])
+            over_http, in_process = timed(served, queries[:BATCH]), timed(direct, queries[:BATCH])
+        finally:
+            server.terminate()
+    print(f"/retrieve: {BATCH / over_http:.0f} queries/s, in process {BATCH / in_process:.0f}")
 
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("--skip-import", action="store_true")
+    parser.add_argument("--queries", type=int, default=5)
+    parser.add_argument("--port", type=int, default=8769)
+    parser.add_argument("--with-import", action="store_true", help="also time an import")
     options = parser.parse_args()
-    library = library_of("cs", options)
-    requests = [REQUEST, *(query.text for query in query_sets(options.data)[0].tested[1:5])]
-    # Commands run first: a child's peak memory starts from its parent's, which torch would raise.
-    print(f"--help: {whole_process('--help')[0]:.2f} s")
-    searches = {
-        "with vectors": [whole_process("search", r, "--library", library) for r in requests]
-    }
-    if not options.skip_import:
+    library, index = library_of("cs", options), options.kept / "plain"
+    if not (index / "vectors.npy").exists():
+        build_index(library, index)
+        raise SystemExit("The plain script's index is built. Run this again, to measure.")
+    real, auto, *_ = query_sets(options.data)
+    requests = [query.text for query in real.tested[: options.queries]]
+    whole_processes(library, index, requests)
+    if options.with_import:
         with tempfile.TemporaryDirectory() as folder:
             files = sorted((options.data / "cs").glob("papers*.xz"))
-            bare = Path(folder) / "library"
-            seconds, memory = whole_process("import", *files, "--library", bare, "--no-vectors")
-            print(f"import --no-vectors: {seconds:.0f} s, {memory:.2f} GB")
-            searches["without"] = [whole_process("search", r, "--library", bare) for r in requests]
-    reference = encoders(library)
-    for name, runs in searches.items():
-        times, memories = zip(*runs, strict=True)
-        print(
-            f"search {name}: median {median(times):.1f} s ({median(times) / reference:.2f} of the "
-            f"reference), slowest {max(times):.1f} s, {max(memories):.2f} GB"
-        )
+            print("import:", command("import", *files, "--library", folder, "--no-vectors"))
+    from plain import Plain
+
+    plain = Plain(index)
+    (options.kept / "seconds.json").write_text(json.dumps(warm(plain, library, requests)))
+    queries = [query.text for query in (*auto.tested, *auto.fitting)][:KEYWORD_QUERIES]
+    parts(plain, library, queries)
+    retrieval(library, queries, options.port)
 
 
 if __name__ == "__main__":

@@ -4,6 +4,7 @@ import calendar
 import re
 from dataclasses import dataclass
 from datetime import date
+from functools import lru_cache
 
 from citewalk.core.errors import UsageError
 
@@ -27,6 +28,7 @@ _SPELLINGS = [
 ]
 
 
+@lru_cache(maxsize=32_768)  # a large import meets each date thousands of times
 def read_date(text: str) -> str:
     """As much of a paper's date as is certain: `2010a` and `01/02/2010` give `2010`."""
     if exact := _exact_date(text):

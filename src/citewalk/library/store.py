@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import date
+from functools import lru_cache
 from typing import Protocol
 
 from citewalk.core.dates import DateRange, first_day, last_day
@@ -40,6 +41,7 @@ class Store(Protocol):
         """When this returns, the changes are durable. The caller is the only writer."""
 
 
+@lru_cache(maxsize=32_768)
 def day_bounds(published: str) -> tuple[int, int]:
     """A date's earliest and latest day as ordinals. An undated paper spans all time."""
     if not published:

@@ -114,7 +114,7 @@ def feedback_signals(pool: Pool, places: Array) -> Signals:
 
 
 def _merit_of_neighbours(centred: Floats, places: Array) -> Array:
-    """Relevant papers lie together: the mean merit of each paper's nearest among the better ones."""
+    """Relevant papers lie together: the mean merit of the better papers nearest to each."""
     better = np.argsort(places)[:_NEIGHBOURHOOD]
     if len(better) <= _NEIGHBOURS:
         return np.zeros(len(places))
