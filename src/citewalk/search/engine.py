@@ -152,7 +152,7 @@ class Engine:
         if self.workspace.location == DEMO:
             run.warn("The demo holds real papers, but its abstracts are model-written summaries.")
         if library and library.unindexed():
-            run.warn("An import is running, and its newest papers can't be found yet.")
+            run.warn("An import has not finished, so its newest papers can't be found yet.")
         if library and library.has_vectors() and (missing := library.missing_vectors()):
             run.warn(
                 f"{count(missing, 'paper')} in the library can be found by words only. "

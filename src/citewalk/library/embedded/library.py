@@ -88,8 +88,10 @@ class EmbeddedLibrary(Library):
                 self.index_keywords()
                 if self.vectors.lacks_signs():
                     self.vectors.rebuild_signs()
-        except Timeout:
-            pass  # an import is running, and what it has indexed so far can be searched
+        except (Timeout, CitewalkError, OSError):
+            # An import is running or the disk is full. What is indexed so far can be searched.
+            if not self.keywords.is_readable():
+                raise
 
 
 def _make_folder(folder: Path) -> None:

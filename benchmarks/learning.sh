@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+# Trains SmolLM2-135M and the cross-encoder with the CPU preset, and compares the stages.
+# learning.sh DATA LIBRARIES OUTPUT. It goes on where it stopped.
+set -euo pipefail
+data=$1 libraries=$2 out=$3
+base=hf:HuggingFaceTB/SmolLM2-135M-Instruct
+mkdir -p "$out"
+
+queries=$data/cs/related-work.jsonl
+cs=(--library "$libraries/cs")
+[ -d "$libraries/cs" ] || citewalk import "$data"/cs/papers-*.xz "${cs[@]}"
+citewalk data crawler "$queries" "${cs[@]}" --limit 100 -o "$out/sessions"
+citewalk train sft "$out/sessions" --model $base -o "$out/crawler-sft"
+printf '[ppo]\nsteps = 12\nvalidate_every = 12\n' >"$out/ppo.toml"
+citewalk train ppo "$queries" "${cs[@]}" --settings "$out/ppo.toml" \
+  --model "hf:$out/crawler-sft" -o "$out/crawler-ppo"
+citewalk train compare crawler "$queries" "${cs[@]}" --limit 40 \
+  --model $base --model "hf:$out/crawler-sft" --model "hf:$out/crawler-ppo"
+
+questions=$data/bioasq/questions.jsonl
+printf '[data]\ntest_share = 0.3\n[grpo]\nsteps = 12\n' >"$out/qa.toml"
+medical=(--library "$libraries/pubmed-bioasq-words")
+qa=("${medical[@]}" --settings "$out/qa.toml")
+citewalk import "$data"/{pubmed,bioasq}/papers.jsonl.xz "${medical[@]}" --no-vectors
+citewalk data episodes "$questions" "${qa[@]}" -o "$out/episodes"
+citewalk train sft "$out/episodes" --model $base -o "$out/qa-sft"
+citewalk train grpo "$questions" "${qa[@]}" --model "hf:$out/qa-sft" -o "$out/qa-grpo"
+citewalk train compare qa "$questions" "${qa[@]}" --limit 150 \
+  --model $base --model "hf:$out/qa-sft" --model "hf:$out/qa-grpo"
+
+citewalk data selector "$queries" "${cs[@]}" --limit 200 -o "$out/pairs"
+citewalk train cross-encoder "$out/pairs" -o "$out/cross-encoder"
+citewalk train compare cross-encoder "$out/pairs" --limit 200 \
+  --model cross-encoder/ms-marco-MiniLM-L6-v2 --model "$out/cross-encoder"
+
+python "$(dirname "$0")/plots.py" learning "$out"
