@@ -11,14 +11,14 @@ cs=(--library "$libraries/cs")
 [ -d "$libraries/cs" ] || citewalk import "$data"/cs/papers-*.xz "${cs[@]}"
 citewalk data crawler "$queries" "${cs[@]}" --limit 100 -o "$out/sessions"
 citewalk train sft "$out/sessions" --model $base -o "$out/crawler-sft"
-printf '[ppo]\nsteps = 12\nvalidate_every = 12\n' >"$out/ppo.toml"
+printf '[ppo]\nsteps = 12\nvalidate_every = 12\nkeep = "last"\n' >"$out/ppo.toml"
 citewalk train ppo "$queries" "${cs[@]}" --settings "$out/ppo.toml" \
   --model "hf:$out/crawler-sft" -o "$out/crawler-ppo"
 citewalk train compare crawler "$queries" "${cs[@]}" --limit 40 \
   --model $base --model "hf:$out/crawler-sft" --model "hf:$out/crawler-ppo"
 
 questions=$data/bioasq/questions.jsonl
-printf '[data]\ntest_share = 0.3\n[grpo]\nsteps = 12\n' >"$out/qa.toml"
+printf '[data]\ntest_share = 0.3\n[grpo]\nsteps = 12\nkeep = "last"\n' >"$out/qa.toml"
 medical=(--library "$libraries/pubmed-bioasq-words")
 qa=("${medical[@]}" --settings "$out/qa.toml")
 citewalk import "$data"/{pubmed,bioasq}/papers.jsonl.xz "${medical[@]}" --no-vectors

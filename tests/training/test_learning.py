@@ -27,10 +27,10 @@ def test_ppo(sign, at_chance, toy_library, tmp_path, monkeypatch):
     assert sampled(output, "recall", slice(3)) < 0.45  # chance is 2/9
     if sign < 0:
         assert sampled(output, "recall", slice(-3, None)) < 0.15
-        assert summary["best"]["reward"] < BEST_REWARD - 0.4
+        assert summary["kept"]["reward"] < BEST_REWARD - 0.4
         return
     assert sampled(output, "recall", slice(-3, None)) > 0.85
-    assert summary["best"]["reward"] == pytest.approx(BEST_REWARD)
+    assert summary["kept"]["reward"] == pytest.approx(BEST_REWARD)
     models = ["--model", at_chance, "--model", f"hf:{output}"]
     where = ["--library", toy_library, "--settings", settings, "--format", "json"]
     before, after = citewalk("train", "compare", "crawler", queries, *models, *where).json["models"]
@@ -59,10 +59,10 @@ def test_grpo(sign, at_chance, toy_library, tmp_path, monkeypatch):
     assert 0.1 < sampled(output, "reward", slice(1)) < 0.55  # chance is 1/3
     if sign < 0:
         assert sampled(output, "reward", slice(-3, None)) < 0.1
-        assert summary["best"]["exact_match"] < 1
+        assert summary["kept"]["exact_match"] < 1
         return
     assert sampled(output, "reward", slice(-3, None)) > 0.85
-    assert summary["best"]["exact_match"] == 1
+    assert summary["kept"]["exact_match"] == 1
     served = ["--library", toy_library, "--model", f"hf:{output}", "--format", "json"]
     figures = citewalk("eval", "qa", tmp_path / "questions" / "test.jsonl", *served).json
     assert set(figures["systems"]["agent"]["answers"].values()) == {"barns"}

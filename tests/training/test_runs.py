@@ -42,7 +42,7 @@ def test_from_own_papers_and_queries_to_a_crawler(toy_model, tmp_path):
     where = ["--library", library, "--settings", settings]
     assert citewalk("data", "crawler", queries, *where, "-o", tmp_path / "sessions").status == 0
     imitated = train("sft", tmp_path / "sessions", toy_model, tmp_path / "sft", settings)
-    assert imitated["best"]["loss"] < imitated["start"]["loss"]
+    assert imitated["kept"]["loss"] < imitated["start"]["loss"]
 
     ppo = arguments("ppo", queries, tmp_path / "sft", tmp_path / "ppo", settings, library)
     checked = citewalk(*ppo, "--check")
@@ -145,6 +145,11 @@ def test_grpo_goes_on_with_more_steps(at_chance, toy_library, tmp_path):
     assert [row["step"] for row in history(output)] == [1, 2, 3, 4]
     assert history(output)[2]["kl"] > 0
 
+    settings_file(tmp_path, weights=lora, grpo=SHORT | {"updates": 2, "batch": 12, "keep": "last"})
+    assert train("grpo", questions, at_chance, output, settings, toy_library)["kept"]["step"] == 4
+    assert len(history(output)) == 4
+    assert weights(output) != weights(at_chance)
+
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_best(at_chance, tmp_path):
     settings = settings_file(tmp_path, sft={"learning_rate": 1e30})
@@ -245,7 +250,7 @@ def test_two_processes_keep_one_model(at_chance, toy_library, tmp_path):
     first, second = ((tmp_path / f"weights-{rank}").read_text().split() for rank in "01")
     assert first == second
     assert len(set(first)) >= 5  # the start, and then each method has moved the weights
-    assert ran.stdout.count('"best"') == 3
+    assert ran.stdout.count('"kept"') == 3
     for method in data:
         assert json.loads((tmp_path / method / "job.json").read_text())["processes"] == 2
         assert weights(tmp_path / method)

@@ -74,15 +74,15 @@ def _job(
 def _finish(summary: dict[str, Any] | None, output: Path, use: str, format: PlainFormat) -> None:
     if summary is None or not _is_first_process():
         return
-    start, best = summary["start"], summary["best"]
+    start, kept = summary["start"], summary["kept"]
     changes = ", ".join(
-        f"{name.replace('_', ' ')} {start[name]:.3f} → {best[name]:.3f}"
-        for name in best
+        f"{name.replace('_', ' ')} {start[name]:.3f} → {kept[name]:.3f}"
+        for name in kept
         if name not in ("step", "score")
     )
-    text = f"Kept step {best['step']} of {summary['steps']}. On validation: {changes}.\n{use}\n"
+    text = f"Kept step {kept['step']} of {summary['steps']}. On validation: {changes}.\n{use}\n"
     unchanged = "No step beat the starting model on validation, so that is what was saved."
-    report({"output": str(output), **summary}, text, [] if best["step"] else [unchanged], format)
+    report({"output": str(output), **summary}, text, [] if kept["step"] else [unchanged], format)
 
 
 @app.command()

@@ -121,7 +121,7 @@ def train_cross_encoder(job: Job) -> dict[str, Any] | None:
         figures = mean_of_all([each.figures(scorer.scores(each)) for each in own_share(dev)])
         return {"score": figures["auc"], **figures}
 
-    with logbook.keeping_best(scorer.network, save):
+    with logbook.keeping(scorer.network, save):
         arguments = common_arguments(job, logbook) | epoch_arguments(settings)
         trainer = _ListwiseTrainer(
             model=scorer.network,

@@ -71,7 +71,7 @@ def train_grpo(job: Job, library: Library) -> dict[str, Any] | None:
         figures = mean_of_all(examine(own_share(dev), policy, library, settings))
         return {"score": figures["exact_match"], **figures}
 
-    with logbook.keeping_best(student.network, student.save):
+    with logbook.keeping(student.network, student.save):
         run_trainer(grpo_trainer(job, logbook, train, policy, library), logbook, _FIGURES, measure)
     return logbook.summary()
 

@@ -25,7 +25,7 @@ COMPLETE = "trainer_state.json"
 """The last file that a saved state gets."""
 _LEAST_PEAK = 0.1
 _SHARE_OF_PEAK = 0.1
-_MAY_CHANGE = {"steps", "epochs", "patience"}
+_MAY_CHANGE = {"steps", "epochs", "patience", "keep"}
 
 
 class CollapseError(CitewalkError):
@@ -84,8 +84,8 @@ class Logbook:
         self._check_folder()
 
     @contextmanager
-    def keeping_best(self, network: Any, save: Callable[[Path], None]) -> Iterator[None]:
-        """However the training inside ends, `save` then gets the network at its best."""
+    def keeping(self, network: Any, save: Callable[[Path], None]) -> Iterator[None]:
+        """However the training inside ends, `save` then gets the network that is to be kept."""
         job = self._job
         if self.saved_state:
             job.tell(f"Going on from step {self.first_step}.")
@@ -95,12 +95,15 @@ class Logbook:
         with ExitStack() as stack:
             if self._writes:
                 self._start_writing(stack)
+            keeps_last = False
             try:
                 yield
+                keeps_last = self.schedule.keep == "last"
             finally:
                 if self._writes and self.best:
-                    best = torch.load(self.states / "best.pt", map_location="cpu")
-                    network.load_state_dict(best, strict=False)
+                    if not keeps_last:
+                        best = torch.load(self.states / "best.pt", map_location="cpu")
+                        network.load_state_dict(best, strict=False)
                     save(job.output)
 
     def record(self, step: int, figures: Figures) -> None:
@@ -137,8 +140,9 @@ class Logbook:
         return 0 < self.schedule.patience <= later
 
     def summary(self) -> dict[str, Any]:
-        first = self._of("validation")[0]
-        return {"steps": self._rows[-1]["step"], "start": first, "best": self.best}
+        rows = self._of("validation")
+        kept = rows[-1] if self.schedule.keep == "last" else self.best
+        return {"steps": self._rows[-1]["step"], "start": rows[0], "kept": kept}
 
     def _of(self, kind: str) -> list[dict[str, Any]]:
         rows = (row for row in self._rows if row["kind"] == kind)

@@ -45,6 +45,7 @@ class Schedule(_Table):
     validate_every: Size
     validation_size: Size
     patience: Count
+    keep: Literal["best", "last"]
 
 
 class Sft(Schedule):

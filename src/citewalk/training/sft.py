@@ -55,7 +55,7 @@ def train_sft(job: Job) -> dict[str, Any] | None:
     if job.check_only:
         return None
 
-    with logbook.keeping_best(student.network, student.save):
+    with logbook.keeping(student.network, student.save):
         trainer = SFTTrainer(
             model=student.network,
             processing_class=student.tokenizer,

@@ -1,6 +1,7 @@
 """What the runs on a Transformers `Trainer` share: its arguments, and its link to the logbook."""
 
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from typing import Any
 
 from transformers import PrinterCallback, TrainerCallback
@@ -12,6 +13,10 @@ from citewalk.training.recipe import Sft
 from citewalk.training.student import uses_bf16
 
 LOSS_FIGURES = {"loss": "loss", "grad_norm": "gradient_norm"}
+
+
+class _AlreadyDone(Exception):
+    pass
 
 
 def common_arguments(job: Job, logbook: Logbook) -> dict[str, Any]:
@@ -52,6 +57,8 @@ def run_trainer(
     class Bookkeeper(TrainerCallback):
         def on_train_begin(self, args: Any, state: Any, control: Any, **_: Any) -> None:
             logbook.validate(state.global_step, trainer.model, measure)
+            if logbook.has_stalled or state.global_step >= state.max_steps:
+                raise _AlreadyDone  # the trainer has loaded the weights, and would take a step
 
         def on_log(self, args: Any, state: Any, control: Any, **given: Any) -> None:
             if "loss" in (logs := given["logs"]):
@@ -64,7 +71,7 @@ def run_trainer(
             logbook.validate(state.global_step, trainer.model, measure)
             control.should_training_stop |= logbook.has_stalled
 
-    if not logbook.has_stalled:
-        trainer.remove_callback(PrinterCallback)
-        trainer.add_callback(Bookkeeper())
+    trainer.remove_callback(PrinterCallback)
+    trainer.add_callback(Bookkeeper())
+    with suppress(_AlreadyDone):
         trainer.train(resume_from_checkpoint=logbook.saved_state and str(logbook.saved_state))

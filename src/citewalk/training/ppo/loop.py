@@ -66,7 +66,7 @@ def train_ppo(job: Job, workspace: Workspace) -> dict[str, Any] | None:
                 _report_trial(job, rollouts, train, len(dev), runner)
             if job.check_only:
                 return None
-            with logbook.keeping_best(student.network, student.save):
+            with logbook.keeping(student.network, student.save):
                 _train(job, logbook, rollouts, train, dev, runner)
         finally:
             runner.run(opened.aclose())
