@@ -27,7 +27,6 @@ from citewalk.search.workspace import Workspace
 
 WEIGHTS_FILE = Path(__file__).parents[1] / "src/citewalk/search/weights.json"
 DIRECT = ("bm25", "coverage", "title", "phrases", "cosine", "search_rank")
-JUDGED, JUDGED_QUERIES, WITHIN_REACH = 100, 15, slice(25, 100)
 SELECTED_FROM, SELECTOR_QUERIES, OFF_TOPIC_FROM, OFF_TOPIC_QUERIES = 20, 32, 8, 16
 
 
@@ -52,21 +51,12 @@ def selector_example(name: str, query: LabelledQuery, run: Run, depth: int, work
 def examples_of(
     query_set: QuerySet, options: argparse.Namespace
 ) -> list[tuple[Example, Example | None]]:
-    """For each fitting query, an example for the ranking and perhaps one for the Selector.
-
-    A few are judged: those with gold near the cut-off, where a verdict can make a difference.
-    """
-    made, judged = [], 0
+    """For each fitting query, an example for the ranking and perhaps one for the Selector."""
+    made = []
     with Workspace(library_of(query_set.collection, options)) as workspace:
         for number, query in enumerate(query_set.fitting):
             run = crawl(query, workspace, options)
             ranker = Engine(workspace).ranker(run, fitted_weights())
-            ranker.rank(run)
-            best = run.eligible()[:JUDGED]
-            if judged < JUDGED_QUERIES and is_gold(query, best)[WITHIN_REACH].any():
-                judging = built_in_selector(workspace).judge(run.request, [c.paper for c in best])
-                run.record_judgements(best, asyncio.run(judging))
-                judged += 1
             pool, signals, agreement = ranker.evidence(run)
             gold = is_gold(query, pool.candidates)
             made.append(

@@ -18,7 +18,6 @@ POORER_SHARE = 0.25
 SOFTMAX_PENALTY, RANK_PENALTY = 0.05, 0.005
 DEPTH, GOLD_PER_QUERY, FLAT_RANKS = 250, 8, 10
 SMALL_SET = 25
-VERDICT_WEIGHTS = np.arange(0, 2.01, 0.25)
 
 
 @dataclass
@@ -30,12 +29,6 @@ class Example:
     agreement: float
     gold: np.ndarray
     all_gold: int
-
-    def scores(self, weights: Weights) -> np.ndarray:
-        return weighted(self.signals, weights.second_pass(self.agreement))
-
-    def recall(self, weights: Weights, cutoff: int = 50) -> float:
-        return self.gold[np.argsort(-self.scores(weights))[:cutoff]].sum() / self.all_gold
 
 
 def shares(examples: Sequence[Example]) -> np.ndarray:
@@ -70,11 +63,11 @@ def fit_softmax(examples: Sequence[Example], names: Sequence[str]) -> dict[str, 
 
 def fit_second_pass(examples: Sequence[Example], start: Weights) -> Weights:
     """Lower the gold papers' smoothed ranks. `start` chooses the candidates that are compared."""
-    names = [name for name in examples[0].signals if name != "verdict"]
+    names = list(examples[0].signals)
     kept = np.array([name not in OFTEN_MISSING for name in names] * 2)
     tables, pools, places, counts = [], [], [], []
     for each, share in zip(examples, shares(examples), strict=True):
-        best = np.argsort(-weighted(each.signals, start.second_pass(0.5) | {"verdict": 0}))[:DEPTH]
+        best = np.argsort(-weighted(each.signals, start.second_pass(0.5)))[:DEPTH]
         if len(best) < DEPTH or not len(gold := np.flatnonzero(each.gold[best])):
             continue
         table = np.column_stack([each.signals[name][best] for name in names])
@@ -108,24 +101,7 @@ def fit_second_pass(examples: Sequence[Example], start: Weights) -> Weights:
 
     # Ranks don't fix the scale. This makes the scores log-odds, as the verdicts are.
     sparse, linked = np.split(best * minimize_scalar(surprise, bounds=(0.01, 2)).x, 2)
-    plain = replace(start, sparse=named(names, sparse), linked=named(names, linked))
-    return with_verdict(plain, examples)
-
-
-def with_verdict(weights: Weights, examples: Sequence[Example]) -> Weights:
-    """Judging is slow, so these two weights come from the examples that were judged."""
-    judged = [each for each in examples if each.signals["verdict"].any()]
-
-    def trying(sparse: float, linked: float) -> Weights:
-        both = {"sparse": weights.sparse | {"verdict": sparse}}
-        return replace(weights, **both, linked=weights.linked | {"verdict": linked})
-
-    def loss(tried: Weights) -> float:
-        ranks = [np.argsort(np.argsort(-each.scores(tried)))[each.gold] for each in judged]
-        return shares(judged) @ [np.log(each + 5 * FLAT_RANKS).sum() for each in ranks]
-
-    grid = VERDICT_WEIGHTS.tolist()
-    return min((trying(sparse, linked) for sparse in grid for linked in grid), key=loss)
+    return replace(start, sparse=named(names, sparse), linked=named(names, linked))
 
 
 def least(loss, size: int) -> np.ndarray:

@@ -49,15 +49,14 @@ class Ranker:
                 self._rank(run)
 
     def evidence(self, run: Run) -> Evidence:
-        """The built-in Selector's verdicts change only their own signal, so the rest is kept."""
+        """The built-in Selector's verdicts change none of this, so it is kept while they come."""
         candidates = sorted(run.candidates, key=lambda candidate: candidate.paper.id)
         decided = [_outranking_verdict(run, candidate) for candidate in candidates]
         found = [(c, c.paper, len(c.findings), c.vector is None) for c in candidates]
         state = (self.weights.first_pass, decided, found)
         if self._remembered is None or self._remembered[0] != state:
             self._remembered = state, self._from_pool(run, candidates, np.array(decided))
-        pool, signals, linked = self._remembered[1]
-        return Evidence(pool, signals | {"verdict": _verdict_signal(candidates)}, linked)
+        return self._remembered[1]
 
     def _from_pool(self, run: Run, candidates: list[Candidate], decided: Array) -> Evidence:
         absent = np.zeros(len(self._request_vector), np.int8)
@@ -74,6 +73,7 @@ class Ranker:
         pool, signals, linked = self.evidence(run)
         excluded = np.array([_is_excluded(candidate) for candidate in pool.candidates])
         evidence = weighted(signals, self.weights.second_pass(linked)) - _RULED_OUT * excluded
+        evidence += self.weights.verdict * _verdict_signal(pool.candidates)
         evidence = learned_relevance(pool, evidence)
         scores = sigmoid(evidence - np.sort(evidence)[-20:].mean() + 1)
         order: dict[Candidate, tuple[Any, ...]] = {}

@@ -12,7 +12,9 @@ class Weights:
     """Over the direct signals. It picks the papers whose feedback and votes count."""
     sparse: dict[str, float]
     linked: dict[str, float]
-    """Over all signals and the Selector's `verdict`: where links say little, and where much."""
+    """Over all signals: where links say little, and where they say much."""
+    verdict: float
+    """For the Selector's log-odds. Chosen: labels that are citations want 0, and experts' more."""
     selector: dict[str, float]
     """Log-odds of a yes, from `cross_encoder`, `cosine` and a `bias`."""
 
