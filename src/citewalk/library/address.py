@@ -1,7 +1,7 @@
 """The address of a library on OpenSearch."""
 
 import re
-from typing import NamedTuple
+from dataclasses import dataclass
 
 from citewalk.core.errors import UsageError
 
@@ -9,7 +9,8 @@ _NODE = r"(?:[\w.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?"
 _URL = re.compile(rf"(https?)://({_NODE}(?:,{_NODE})*)/([a-z0-9][a-z0-9_.-]{{0,199}})/?", re.ASCII)
 
 
-class Address(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Address:
     scheme: str
     nodes: str
     """Hosts with their ports, separated by commas."""

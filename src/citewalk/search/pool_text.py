@@ -1,8 +1,9 @@
 """The candidates' words as numbers, for the signals and searches that compare texts."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -26,7 +27,7 @@ class Vocabulary:
     """Remembers each paper's terms, since a pool is ranked many times as it grows."""
 
     def __init__(self) -> None:
-        self.columns: dict[str, int] = {}
+        self.columns: dict[str, int] = defaultdict(count().__next__)
         self._analysed: dict[tuple[str, str], _Analysed] = {}
 
     def matrix(self, papers: Sequence[Paper]) -> "TermMatrix":
@@ -38,9 +39,8 @@ class Vocabulary:
             title = terms(paper.title)
             found = title + terms(" ".join((paper.abstract, *paper.keywords)))
             counts = Counter(found)
-            columns = [self.columns.setdefault(term, len(self.columns)) for term in counts]
             self._analysed[key] = _Analysed(
-                np.array(columns, np.intp),
+                np.fromiter(map(self.columns.__getitem__, counts), np.intp, len(counts)),
                 np.fromiter(counts.values(), np.float64, len(counts)),
                 frozenset(title),
                 f" {' '.join(found)} ",

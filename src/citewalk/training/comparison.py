@@ -21,7 +21,8 @@ Examiner = Callable[[str], list[dict[str, float]]]
 
 
 def compare(models: Sequence[str], examine: Examiner) -> list[dict[str, Any]]:
-    results, previous = [], None
+    results = []
+    previous: list[dict[str, float]] = []
     for model in models:
         rows = examine(model)
         figures = {name: estimate([row[name] for row in rows]) for name in rows[0]}

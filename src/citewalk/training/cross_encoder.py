@@ -126,7 +126,7 @@ def train_cross_encoder(job: Job) -> dict[str, Any] | None:
         trainer = _ListwiseTrainer(
             model=scorer.network,
             args=TrainingArguments(**arguments, remove_unused_columns=False),
-            train_dataset=groups,  # type: ignore[arg-type]
+            train_dataset=groups,
             data_collator=lambda b: scorer.inputs(b) | {"sizes": [len(each.texts) for each in b]},
         )
         trainer.model_accepts_loss_kwargs = False  # so that it averages over accumulated batches

@@ -73,7 +73,7 @@ class VectorIndex:
         if not len(matrix := self._matrix()):
             return [None] * len(keys)
         rows = matrix[[key if key is not None and key < len(matrix) else 0 for key in keys]]
-        filled = rows.any(axis=1).tolist()  # no paper has the key 0
+        filled = np.count_nonzero(rows, axis=1)  # no paper has the key 0
         return [row if is_filled else None for row, is_filled in zip(rows, filled, strict=True)]
 
     def nearest(self, target: Floats, page: int) -> Iterator[list[int]]:

@@ -122,7 +122,7 @@ class Cluster:
             if "error" in outcome and outcome["status"] not in (_CONFLICT, _MISSING):
                 raise _failure(outcome["status"], outcome["error"])
 
-    def _may_pass(self, error: Exception) -> bool:
+    def _may_pass(self, error: BaseException) -> bool:
         """A cluster that has never answered is more likely a wrong address."""
         if isinstance(error, exceptions.SSLError):
             return False

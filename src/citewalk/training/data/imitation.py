@@ -1,6 +1,6 @@
 """Examples to imitate, made from labelled queries and questions: sessions, verdicts, episodes."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,7 +13,7 @@ from citewalk.training.data.building import Builder, Made, Plan, Task
 from citewalk.training.data.episodes import episode_for
 from citewalk.training.data.pairs import pairs_for
 from citewalk.training.data.sessions import sessions_for
-from citewalk.training.data.splits import Splits, query_splits, question_splits, shuffled
+from citewalk.training.data.splits import query_splits, question_splits, shuffled
 
 Make = Callable[[Any, Templates, Builder], Awaitable[Made]]
 
@@ -34,7 +34,7 @@ def plan_episodes(builder: Builder, questions: Path, limit: int | None) -> Plan:
 
 
 def _plan(
-    splits: Splits[LabelledQuery] | Splits[Question],
+    splits: Mapping[str, Sequence[LabelledQuery | Question]],
     make: Make,
     templates: tuple[str, ...],
     builder: Builder,

@@ -89,7 +89,7 @@ class Rollouts:
             shares = [[(c, offer) for offer in await self._next_papers(c, random)] for c in crawls]
             in_turn = [start for starts in zip_longest(*shares) for start in starts if start]
             starts = in_turn[: settings.expansions] if random else in_turn
-            await self._play(starts, [self._prompt(*start, sampling) for start in starts])
+            await self._play(starts, [self._prompt(c, offer, sampling) for c, offer in starts])
         return crawls
 
     async def _next_papers(self, crawl: Crawl, random: Random | None) -> list[Offer]:
