@@ -1,10 +1,11 @@
 """Can a run estimate what share of the relevant papers it has selected?
 
 Two estimators are compared with the truth and with a constant guess. Each is also tried after a
-linear correction. The constant and the correction come from the fitting queries.
+linear correction. The constant and the correction come from other cystic fibrosis queries.
 """
 
 import asyncio
+from dataclasses import replace
 
 import numpy as np
 from query_sets import arguments, library_of, query_sets
@@ -58,7 +59,11 @@ def main() -> None:
     parser.add_argument("--limit", type=int, help="the most queries to take from each set")
     options = parser.parse_args()
     sets = [each for each in query_sets(options.data) if each.collection != "cs"]
-    fitting = measure(sets[0].fitting[: options.limit], library_of(sets[0].collection, options))
+    fibrosis, reviews = sets
+    sets = [replace(fibrosis, tested=fibrosis.tested[::2]), reviews]
+    fitting = measure(
+        fibrosis.fitting[1::2][: options.limit], library_of(fibrosis.collection, options)
+    )
     fitting_truth = fitting.pop("truth")
     for query_set in sets:
         guesses = measure(

@@ -18,7 +18,8 @@ SOURCE = {
     "title": "Owls again",
     "published": "2020",
     "related_work": "Recently, uneven openings were shown to help night birds locate prey [1, 2]. "
-    "We build on this work [3]. Later trials put caged birds before moving machines [4].",
+    "We build on this work [3]. Wild birds were tracked by [3] over two long winters. "
+    "Later trials put caged birds before moving machines [4].",
     "references": [
         {"id": "ears", "marker": "1", "sections": [HEARING]},
         {"id": "cochlea", "marker": "2", "sections": [HEARING, "1 Introduction > 1.1 Our aims"]},
@@ -49,7 +50,7 @@ def rows(library, kind, *names):
 def test_queries_come_from_headings_and_sentences_and_hide_their_source(library):
     assert make("queries", library).status == 0
     made = {row["query"]: row for row in rows(library, "queries")}
-    sentence = "uneven openings were shown to help night birds locate prey."
+    sentence = "Uneven openings were shown to help night birds locate prey."
     assert made.keys() == {"Hearing in birds", sentence}
     for row in made.values():  # the fourth reference is younger than its source
         assert (row["relevant"], row["hidden"]) == (["ears", "cochlea"], ["source"])

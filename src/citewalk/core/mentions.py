@@ -15,7 +15,8 @@ _AUTHOR_YEAR = re.compile(
     rf"(?<![\w'’-])({_NAME})(?: et al\.?| (?:and|&) {_NAME})?,? [(\[]?"
     r"(\d{4}[a-z]?(?:[,;] ?(?:\d{4}[a-z]?|[a-z]\b)){0,8})"
 )
-_DATED_ASIDE = re.compile(r"\((?=[^()]*[^\W\d]{2})(?=[^()]*\b\d{4})[^()]*\)")
+_ASIDE = re.compile(r"\[[^][]{1,200}\]|\((?=[^()]*[^\W\d]{2})(?=[^()]*\b\d{4})[^()]*\)")
+_SPOKEN_OF = re.compile(r"(?:^|[,(]|\b(?:by|in|of|as|and|to|from))\0|\b(?:19|20)\d\d[a-z]?\b", re.I)
 _LONGEST_RANGE = 30
 _MENTIONS = 3
 _SENTENCE_CHARACTERS = 500
@@ -42,9 +43,11 @@ def with_mentions(references: Sequence[Reference], related_work: str) -> tuple[R
 
 
 def without_citations(sentence: str) -> str:
-    """The sentence with no "[3]", "(Li, 2020)" or "Li et al. (2020)" left in it."""
-    bare = _AUTHOR_YEAR.sub("", _DATED_ASIDE.sub("", _BRACKET.sub("", sentence)))
-    return re.sub(r"\s+(?=[,.;:])|(?<=\s)\s+|(?<=\s)[)\]]", "", bare).strip()
+    """With no "[3]" or "(Li, 2020)" left in it; "" if it needs one, as in "Li (2020) found"."""
+    marked = re.sub(r"\s*\0(?:[\s,;–-]*\0)*", "\0", _ASIDE.sub("\0", sentence))
+    if _SPOKEN_OF.search(marked):
+        return ""
+    return re.sub(r"\s+(?=[,.;:])", "", marked.replace("\0", ""))
 
 
 def _markers(sentence: str) -> Iterator[str]:

@@ -25,7 +25,7 @@ from citewalk.training.preflight import (
     report_time,
     seconds_to_learn,
 )
-from citewalk.training.processes import mean_of_all, own_share, processes
+from citewalk.training.processes import mean_of_all, own_share, processes, within_memory
 from citewalk.training.qa_rollouts import examine, is_valid, play, trace_of
 from citewalk.training.student import open_student
 from citewalk.training.trainers import LOSS_FIGURES, common_arguments, run_trainer
@@ -49,6 +49,7 @@ def well_formed(valid: list[bool], **_: Any) -> list[float]:
     return [float(each) for each in valid]
 
 
+@within_memory()
 def train_grpo(job: Job, library: Library) -> dict[str, Any] | None:
     settings = job.recipe.grpo
     splits = question_splits(job.data[0], job.recipe.data)

@@ -1,11 +1,14 @@
 """The processes that `accelerate launch` has started, or just this one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 import torch
 from accelerate import PartialState
 from accelerate.utils import gather_object
+
+from citewalk.core.errors import CitewalkError
 
 _Item = TypeVar("_Item")
 
@@ -16,6 +19,16 @@ def on_cpu() -> bool:
 
 def processes() -> PartialState:
     return PartialState(cpu=on_cpu())
+
+
+@contextmanager
+def within_memory() -> Iterator[None]:
+    try:
+        yield
+    except (torch.OutOfMemoryError, MemoryError) as error:
+        raise CitewalkError(
+            "Memory ran out. Lower the batch, or turn on LoRA or activation_checkpointing."
+        ) from error
 
 
 def own_share(items: Sequence[_Item]) -> Sequence[_Item]:

@@ -16,11 +16,12 @@ from citewalk.training.preflight import (
     report_time,
     seconds_to_learn,
 )
-from citewalk.training.processes import processes
+from citewalk.training.processes import processes, within_memory
 from citewalk.training.student import open_student
 from citewalk.training.trainers import LOSS_FIGURES, common_arguments, epoch_arguments, run_trainer
 
 
+@within_memory()
 def train_sft(job: Job) -> dict[str, Any] | None:
     settings = job.recipe.sft
     each_file = [
@@ -31,7 +32,7 @@ def train_sft(job: Job) -> dict[str, Any] | None:
         for name in ("train", "dev")
     }
     logbook = Logbook(job, "sft", settings, [*map(repr, chats["train"])])
-    student = open_student(job, job.data)
+    student = open_student(job, [path if path.is_dir() else path.parent for path in job.data])
     context = getattr(student.network.config, "max_position_embeddings", settings.max_tokens)
     most = min(settings.max_tokens, context)
     examples = {

@@ -46,7 +46,7 @@ _NEEDS_CONTEXT = re.compile(
     r"|section|appendix)\b|[$\\#]",
     re.IGNORECASE,
 )
-_CONNECTIVE = re.compile(r"^(?:\w+ly|however|moreover|furthermore|for \w+|in \w+),\s*", re.I)
+_CONNECTIVE = re.compile(r"^(?:\w+ly|however|moreover|furthermore|for \w+|in \w+),\s*(\w)", re.I)
 _SENTENCE_WORDS = range(6, 31)
 
 
@@ -144,7 +144,7 @@ def _in_sentences(cited: Sequence[Cited]) -> dict[str, list[Paper]]:
         for mention in entry.mentions:
             within[without_citations(mention.sentence)].append(paper)
     return {
-        _CONNECTIVE.sub("", sentence): papers
+        _CONNECTIVE.sub(lambda opening: opening[1].upper(), sentence): papers
         for sentence, papers in within.items()
         if sentence[:1].isupper() and sentence.endswith(".") and not _NEEDS_CONTEXT.search(sentence)
         if len(content_words(sentence)) in _SENTENCE_WORDS

@@ -30,12 +30,13 @@ from citewalk.training.preflight import (
     report_time,
     seconds_to_learn,
 )
-from citewalk.training.processes import mean_of_all, own_share, processes
+from citewalk.training.processes import mean_of_all, own_share, processes, within_memory
 from citewalk.training.student import open_student
 
 _NO_TOKEN_LIMIT = 10**15
 
 
+@within_memory()
 def train_ppo(job: Job, workspace: Workspace) -> dict[str, Any] | None:
     settings, library = job.recipe.ppo, workspace.library
     assert library
