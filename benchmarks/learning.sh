@@ -28,9 +28,9 @@ citewalk train grpo "$questions" "${qa[@]}" --model "hf:$out/qa-sft" -o "$out/qa
 citewalk train compare qa "$questions" "${qa[@]}" --limit 150 \
   --model $base --model "hf:$out/qa-sft" --model "hf:$out/qa-grpo"
 
-citewalk data selector "$queries" "${cs[@]}" --limit 200 -o "$out/pairs"
+citewalk data selector "$queries" "${cs[@]}" --limit 250 -o "$out/pairs"
 citewalk train cross-encoder "$out/pairs" -o "$out/cross-encoder"
-citewalk train compare cross-encoder "$out/pairs" --limit 200 \
+citewalk train compare cross-encoder "$out/pairs" \
   --model cross-encoder/ms-marco-MiniLM-L6-v2 --model "$out/cross-encoder"
 
 python "$(dirname "$0")/plots.py" learning "$out"

@@ -69,8 +69,8 @@ def test_a_model_writes_queries_and_its_label_is_inherited(library, server):
     [row] = rows(library, "queries")
     assert row["relevant"] == ["ears", "cochlea"]
     assert (row["made_by"], row["model_labelled"]) == ("openai:scripted", True)
-    assert make("selector", library, library.with_name("made-queries")).status == 0
-    assert {(r["made_by"], r["model_labelled"]) for r in rows(library, "selector")} == {
+    assert make("crawler", library, library.with_name("made-queries")).status == 0
+    assert {(r["made_by"], r["model_labelled"]) for r in rows(library, "crawler")} == {
         ("rules", True)
     }
 
@@ -90,7 +90,7 @@ def test_sessions_are_in_pasas_format(library, tmp_path, server):
 
 
 def test_negatives_are_hits_that_the_source_does_not_cite(library, tmp_path, server):
-    query = {"query": "owls", "relevant": ["survey", "ears"], "hidden": ["source"]}
+    query = {"query": "owls", "relevant": ["survey", "barn", "ears"], "hidden": ["source"]}
     queries = in_every_split(tmp_path / "q", [query])
     server.replies["select"] = lambda body: verdict(
         0.9 if "survey" in title_in(body) else 0.1, "Reason: As I read it."

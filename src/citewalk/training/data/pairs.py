@@ -1,4 +1,4 @@
-"""Selector pairs: gold papers, and search hits that look as good but are not gold."""
+"""Selector pairs: the gold papers among a search's hits, and other hits as hard negatives."""
 
 from citewalk.core.paper import Paper
 from citewalk.core.request import Request
@@ -10,18 +10,19 @@ from citewalk.search.selector import summary
 from citewalk.training.data.building import Builder, Made, chat
 from citewalk.training.world import World
 
-_POOL = 50
+_POOL = 100
 
 
 async def pairs_for(query: LabelledQuery, templates: Templates, builder: Builder) -> Made:
     """With a model, a pair is kept only if the model agrees, and the reason is the model's."""
     world, settings, random = World(query, builder.library), builder.recipe.data, builder.random
-    if not (gold := await world.gold()):
-        return Made(dropped=["no relevant paper is in the library"])
-    hits, cited = await world.plain_search(_POOL), await world.cited_by_source()
+    hits = await world.plain_search(_POOL)
     listed = dict(zip(hits, world.gold_among(hits), strict=True))
-    # A Selector only ever meets what a search brings, so those positives come first.
-    positives = sorted(gold, key=lambda paper: (paper not in listed, random(paper.id).random()))
+    # Against top hits, gold that no search finds would teach that the worse match is relevant.
+    if not (positives := [paper for paper in hits if listed[paper]]):
+        return Made(dropped=["a search finds none of its relevant papers"])
+    random(query.text).shuffle(positives)
+    cited = await world.cited_by_source()
     others = [paper for paper in hits if not listed[paper] and paper.id not in cited]
     negatives = random(query.text).sample(others, min(settings.negatives, len(others)))
     made = Made()
