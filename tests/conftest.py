@@ -9,17 +9,24 @@ from citewalk.sources.settings import SourceSettings
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
+# Workers fill the cores, and a pool of threads that has to share them mostly spins.
+os.environ["OMP_NUM_THREADS"] = "1"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=50, database=None)
 settings.load_profile("seeded")
 
 SHARED_DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+SLOW_FOLDERS = ("agents", "library", "training", "web")
 MODELS_DIR = os.environ.get("CITEWALK_MODELS_DIR")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
-    """A folder's tests share costly fixtures, such as a server, so one worker runs them all."""
+    """A folder's tests share costly fixtures, such as a server, so one worker runs them all.
+
+    The slow folders start first, so that the workers end together.
+    """
+    items.sort(key=lambda item: item.path.parent.name not in SLOW_FOLDERS)
     for item in items:
         item.add_marker(pytest.mark.xdist_group(item.path.parent.name))
 

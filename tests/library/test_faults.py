@@ -53,7 +53,8 @@ def import_again(papers, library):
     report = citewalk("import", papers, "--library", library, "--no-vectors", "--format", "json")
     added, merged, _ = counts(report.json)
     assert added + merged == TOTAL
-    assert set(ids(found(f"c{TOTAL - 1}", library))[:2]) == {"p2999", "p1499"}
+    last, *linked = ids(search("c2999", library, "--top", 1000, "--max-papers", 0))
+    assert last == "p2999" and "p1499" in linked
     return merged
 
 

@@ -9,9 +9,6 @@ __all__ = ["server"]
 @pytest.fixture(scope="session")
 def toy_model(tmp_path_factory):
     need("torch", "trl", "tensorboard")
-    import torch
-
-    torch.set_num_threads(1)  # threads only slow so small a model down
     return make_toy_model(tmp_path_factory.mktemp("toy"))
 
 
