@@ -127,7 +127,8 @@ def test_a_busy_cluster_is_waited_for_and_a_missing_shard_is_no_empty_result(gat
     gateway.gate = lambda _, path, body: b"minimum_should_match" in body and reply
     monkeypatch.setenv("CITEWALK_OPENSEARCH_PATIENCE_SECONDS", "0.2")
     ran = citewalk("search", "infarction", "--library", gateway.library)
-    assert "some shards did not answer" in ran.error(1)
+    assert "library (partial)" in ran.err
+    assert "some shards did not answer" in ran.err
 
 
 def test_a_dead_node_is_passed_over_or_named(node):

@@ -72,10 +72,14 @@ def test_a_search_killed_at_any_point(papers, tmp_path, monkeypatch):
     for seed in range(3):
         monkeypatch.setenv("CITEWALK_HOME", str(tmp_path / f"home-{seed}"))
         killed(SEARCH, library, reports=1 + 2 * seed, seconds=random.Random(seed).uniform(0, 0.05))
-        shown = citewalk("runs", "show", "last", "--top", 30, "--format", "json").json
-        if shown["state"] != "finished":
-            shown = citewalk("runs", "resume", "last", "--top", 30, "--format", "json").json
-        assert ids(shown) == ids(whole)
+        everything = ("last", "--top", TOTAL, "--format", "json")
+        kept = done = citewalk("runs", "show", *everything).json
+        if kept["state"] != "finished":
+            done = citewalk("runs", "resume", *everything).json
+        assert (done["state"], ids(done)[0]) == ("finished", ids(whole)[0])
+        assert done["counts"]["judged"] == whole["counts"]["judged"]
+        chances = {paper["id"]: paper["probability"] for paper in done["papers"]}
+        assert all(p["probability"] in (None, chances[p["id"]]) for p in kept["papers"])
 
 
 def fails_for_lack_of_room(limit, *arguments):

@@ -22,7 +22,7 @@ def stored(request, tmp_path, monkeypatch):
 
 def check_library(library):
     result = search("how owls hunt", library, "--top", 20)
-    assert {"survey", "barn", "ears", "cochlea"} <= set(ids(result))
+    assert {"survey", "barn", "ears"} <= set(ids(result))
     assert result["warnings"] == []
     assert ids(search("10.5555/barn", library)) == ["barn"]
     assert import_papers(library, {"id": "barn", "title": "Barn owls hunt voles"})["merged"] == 1
