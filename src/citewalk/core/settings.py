@@ -11,6 +11,7 @@ from pydantic import Field, ValidationError
 from pydantic_settings import BaseSettings, PydanticBaseSettingsSource, SettingsConfigDict
 
 from citewalk.core.errors import CitewalkError
+from citewalk.core.text import clean, shorten
 
 
 def home() -> Path:
@@ -77,10 +78,7 @@ def load(section: type[_SectionT], table: str = "") -> _SectionT:
     else:
         values = {name: value for name, value in stored.items() if name not in _TABLES}
     for name in values.keys() - section.model_fields.keys():
-        known = [*section.model_fields, *(() if table else _TABLES)]
-        closest = difflib.get_close_matches(name, known, 1)
-        fix = f'Did you mean "{closest[0]}"?' if closest else f"Known: {', '.join(known)}."
-        raise CitewalkError(f'{path}: unknown setting "{name}". {fix}')
+        raise unknown_setting(path, name, [*section.model_fields, *(() if table else _TABLES)])
     try:
         return section(**values)
     except ValidationError as error:
@@ -88,6 +86,12 @@ def load(section: type[_SectionT], table: str = "") -> _SectionT:
         raise CitewalkError(
             f'Setting "{problem["loc"][0]}": {problem["msg"]}. See the environment and {path}.'
         ) from None
+
+
+def unknown_setting(file: Path, name: str, known: list[str]) -> CitewalkError:
+    closest = difflib.get_close_matches(name, known, 1)
+    fix = f'Did you mean "{closest[0]}"?' if closest else f"Known: {', '.join(known)}."
+    return CitewalkError(f'{file}: unknown setting "{shorten(clean(name), 40)}". {fix}')
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Coroutine, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeVar
 
 from citewalk.core.language_model import (
@@ -13,7 +13,7 @@ from citewalk.core.language_model import (
     PromptRefusedError,
 )
 from citewalk.core.text import clean, shorten
-from citewalk.models.language.generation import encode, generate
+from citewalk.models.language.generation import context_length, encode, generate
 from citewalk.search.llm.templates import Templates
 
 _Result = TypeVar("_Result")
@@ -27,19 +27,16 @@ class Policy:
     batch: int
 
     def fits(self, prompt: Prompt) -> bool:
-        return self._room(encode(self.tokenizer, prompt)) > 0
+        return len(encode(self.tokenizer, prompt)) < context_length(self.network)
 
     def complete(self, prompts: Sequence[Prompt]) -> list[Completion]:
         encoded = [encode(self.tokenizer, prompt) for prompt in prompts]
-        if any(self._room(ids) <= 0 for ids in encoded):
+        if any(len(ids) >= context_length(self.network) for ids in encoded):
             raise PromptRefusedError(
                 "A prompt is too long for this model. Shorten the templates' documents, or "
                 "choose a model with a longer context."
             )
-        rows = [
-            (replace(prompt, max_tokens=min(prompt.max_tokens, self._room(ids))), ids)
-            for prompt, ids in zip(prompts, encoded, strict=True)
-        ]
+        rows = list(zip(prompts, encoded, strict=True))
         order = sorted(range(len(rows)), key=lambda place: len(encoded[place]))  # less padding
         replies: dict[int, Completion] = {}
         was_training = self.network.training
@@ -72,10 +69,6 @@ class Policy:
                 call.reply.set_result(reply)
             playing = len(turn)
         return await asyncio.gather(*tasks)
-
-    def _room(self, ids: list[int]) -> int:
-        config = self.network.config.get_text_config()
-        return getattr(config, "max_position_embeddings", 2**20) - len(ids)
 
 
 class _Call(NamedTuple):

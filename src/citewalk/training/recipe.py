@@ -1,6 +1,5 @@
 """The settings of data building and training: a preset, with a user's file laid over it."""
 
-import difflib
 import tomllib
 from importlib.resources import files
 from pathlib import Path
@@ -9,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from citewalk.core.errors import CitewalkError
-from citewalk.core.text import clean, shorten
+from citewalk.core.settings import unknown_setting
 from citewalk.search.llm.templates import checked_wording
 
 _MAX_FILE_BYTES = 2**20
@@ -171,9 +170,7 @@ def _in_one_spelling(table: dict[str, Any]) -> dict[str, Any]:
 def _lay_over(values: dict[str, Any], given: dict[str, Any], file: Path) -> None:
     for name, value in given.items():
         if name not in values:
-            closest = difflib.get_close_matches(name, list(values), 1)
-            fix = f'Did you mean "{closest[0]}"?' if closest else f"Known: {', '.join(values)}."
-            raise CitewalkError(f'{file}: unknown setting "{shorten(clean(name), 40)}". {fix}')
+            raise unknown_setting(file, name, list(values))
         if isinstance(value, dict) and isinstance(values[name], dict):
             _lay_over(values[name], value, file)
         else:

@@ -1,7 +1,7 @@
 """Generates a batch with a Transformers model, each prompt with its own settings and seed."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import torch
@@ -39,6 +39,10 @@ def encode(tokenizer: Any, prompt: Prompt) -> list[int]:
     return ids
 
 
+def context_length(network: Any) -> int:
+    return getattr(network.config.get_text_config(), "max_position_embeddings", 2**20)
+
+
 def generate(
     network: Any,
     tokenizer: Any,
@@ -46,6 +50,10 @@ def generate(
     abandoned: Callable[[], bool] = lambda: False,
 ) -> list[Completion]:
     """One completion for each prompt and its encoding. It ends early once `abandoned`."""
+    context = context_length(network)
+    batch = [
+        (replace(p, max_tokens=min(p.max_tokens, context - len(ids))), ids) for p, ids in batch
+    ]
     configured = network.generation_config.eos_token_id
     ends = {tokenizer.eos_token_id, *(configured if isinstance(configured, list) else [configured])}
     rows = [_Row(prompt, len(ids), tokenizer, ends) for prompt, ids in batch]

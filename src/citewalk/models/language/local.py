@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -74,16 +73,12 @@ class LocalModel:
     def _generate(
         self, prompts: list[Prompt], abandoned: Callable[[], bool]
     ) -> list[Completion | Exception]:
-        from citewalk.models.language.generation import encode, generate
+        from citewalk.models.language.generation import context_length, encode, generate
 
         network, tokenizer = self._load()
-        context = getattr(network.config.get_text_config(), "max_position_embeddings", 2**20)
+        context = context_length(network)
         encoded = [encode(tokenizer, prompt) for prompt in prompts]
-        fitting = [
-            (replace(prompt, max_tokens=min(prompt.max_tokens, context - len(ids))), ids)
-            for prompt, ids in zip(prompts, encoded, strict=True)
-            if len(ids) < context
-        ]
+        fitting = [(p, ids) for p, ids in zip(prompts, encoded, strict=True) if len(ids) < context]
         try:
             replies = iter(generate(network, tokenizer, fitting, abandoned) if fitting else [])
         except RuntimeError as error:
