@@ -12,6 +12,12 @@ from citewalk.search.understanding import understand
     ("text", "expected"),
     [
         ("Could you list some works that explore weight decay?", {"topic": "weight decay"}),
+        ("I'm writing a survey on owl hearing.", {"topic": "owl hearing"}),
+        ("Find papers on owl hearing for my thesis", {"topic": "owl hearing"}),
+        ("Statins in children: a systematic review", {"topic": "Statins in children"}),
+        ("Do statins work? A meta-analysis of trials", {"topic": "Do statins work? trials"}),
+        ("systematic reviews of statins", {"topic": "systematic reviews of statins"}),
+        ("bias in network meta-analysis", {"topic": "bias in network meta-analysis"}),
         ("papers on focus groups", {"topic": "focus groups"}),
         ("Research ethics in AI", {"topic": "Research ethics in AI"}),
         ("Does sleep help? Please provide related papers.", {"topic": "Does sleep help?"}),

@@ -30,12 +30,22 @@ _OPENING = pattern(
 )
 # "RAG papers" asks for RAG, but "summarization of scientific papers" is about papers.
 _CLOSING = pattern(r"^(\S+) papers$|,? please[.?!]?$")
+# The work that the papers are wanted for is not their topic: its author needs studies, not rivals.
+_SYNTHESIS = r"(?:(?:systematic|scoping|rapid) (?:literature )?review|(?:network )?meta.analysis)"
+_SYNTHESES = rf"{_SYNTHESIS}(?: and {_SYNTHESIS})?"
+_PROJECT = rf"(?:{_SYNTHESES}|(?:literature )?review|survey|thesis|dissertation|essay|paper)"
+_AT_WORK = either("writing doing preparing conducting starting updating working_on")
+_OWN_PROJECT = pattern(
+    rf"(?:\b(?:i am|i['’]m|we are|we['’]re) {_AT_WORK} (?:an?|my|our)|\bfor (?:my|our)|^(?:my|our))"
+    rf" {_PROJECT}(?: (?:on|of|about|into)\b|(?=[.,:;]|$))"
+    rf"|(?<=[:.?–—-]) (?:an? )?(?:updated )?{_SYNTHESES}(?:(?: of the literature)?$| of\b)"
+)
 _NOTHING_ELSE = pattern(rf"(?:(?:{_ASKING}|{_FILLER}|{PAPERS}|thanks?|this|it|only)(?:\W+|$))*+")
 
 
 def without_framing(text: str) -> str:
     kept = []
-    for sentence in sentences(text):
+    for sentence in sentences(tidy(_OWN_PROJECT.sub("", text))):
         if not _NOTHING_ELSE.fullmatch(sentence):
             frame = _OPENING.match(sentence)
             kept.append(sentence[frame.end() :].rstrip("?.") + "." if frame else sentence)
