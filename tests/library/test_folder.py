@@ -76,13 +76,14 @@ def test_a_library_from_a_newer_version_is_left_alone(tmp_path):
 def test_lost_signs_and_keywords_are_rebuilt_by_the_next_command(tmp_path):
     papers = [{"id": "heart", "title": "Myocardial infarction"}, {"id": "lava", "title": "Basalt"}]
     import_papers(library := tmp_path / "lib", *papers, vectors=True)
-    [signs] = library.glob("vectors-v1/*/signs.bits")
-    whole = signs.read_bytes()
-    signs.write_bytes(whole[:50])
+    [signs], [days] = (library.glob(f"vectors-v1/*/{name}.*") for name in ("signs", "days"))
+    whole = signs.read_bytes(), days.read_bytes()
+    signs.write_bytes(whole[0][:50])
+    days.unlink()
     shutil.rmtree(library / "keywords-v1")
     assert ids(found("cardiac arrest", library))[0] == "heart"
     assert ids(found("basalt", library))[0] == "lava"
-    assert signs.read_bytes() == whole
+    assert (signs.read_bytes(), days.read_bytes()) == whole
 
 
 def test_the_shortlist_finds_the_nearest_of_many_vectors_within_any_dates(tmp_path):
@@ -113,3 +114,22 @@ def test_the_shortlist_finds_the_nearest_of_many_vectors_within_any_dates(tmp_pa
             assert {
                 paper.id for paper in library.find(Query("x"), scope, 20, "vectors")
             } == expected
+
+
+def test_a_few_vectors_bring_in_no_strangers(tmp_path):
+    import_papers(library := tmp_path / "lib", {"id": "fish", "title": "Cod farms"}, vectors=True)
+    import_papers(library, *({"id": f"owl{n}", "title": f"Owl nests {n}"} for n in range(3)))
+    assert sorted(ids(found("owls and animals", library))) == ["owl0", "owl1", "owl2"]
+
+
+def test_an_initial_that_very_many_names_share(tmp_path):
+    crowd = [
+        {"title": f"Trial {n}", "authors": [f"Sa{n}x{m} Lee" for m in range(100)]}
+        for n in range(180)
+    ]
+    wangs = [
+        {"id": name, "title": f"Owls {name}", "authors": [f"{name} Wang"]}
+        for name in ("Sara", "Li")
+    ]
+    import_papers(tmp_path / "lib", *crowd, *wangs)
+    assert ids(found("papers by S. Wang on owls", tmp_path / "lib")) == ["Sara"]

@@ -90,7 +90,10 @@ class Library(ABC):
 
     @abstractmethod
     def _nearest(self, target: Floats, dates: DateRange, limit: int) -> list[int] | None:
-        """Keys by falling likeness; None where vectors can only reorder other hits."""
+        """Keys by falling likeness; None where vectors can only reorder other hits.
+
+        That includes a library in which most papers lack one: the nearest of a few are not near.
+        """
 
     def find(
         self, query: Query, scope: Scope, limit: int, retriever: Retriever = "hybrid"
@@ -165,5 +168,8 @@ class Library(ABC):
         return unit(target + unit(unit(np.array(examples)).mean(axis=0))) if examples else target
 
     def _by_likeness(self, keys: list[int], target: Floats) -> list[int]:
-        likeness = [0.0 if row is None else float(row @ target) for row in self._vectors(keys)]
-        return [keys[place] for place in np.argsort(np.negative(likeness), kind="stable")]
+        """A paper with no vector keeps its place."""
+        rows = zip(keys, self._vectors(keys), strict=True)
+        distance = {key: -float(row @ target) for key, row in rows if row is not None}
+        reordered = iter(sorted(distance, key=distance.__getitem__))
+        return [next(reordered) if key in distance else key for key in keys]

@@ -182,9 +182,10 @@ def _by_author(name: str) -> tantivy.Query:
     if len(parts) > 1:
         initial, surname = parts[0][0], parts[-1]
         spellings.append(_phrase("authors", [initial, surname], slop=2))
-        given = f"{initial}.*" if len(parts[0]) == 1 else f"{initial}.?"
-        for order in ([given, surname], [surname, given]):
+        for order in ([f"{initial}.?", surname], [surname, f"{initial}.?"]):
             spellings.append(tantivy.Query.regex_phrase_query(_SCHEMA, "authors", [*order], 1))
+        if len(parts[0]) == 1:  # too many first names share an initial to list them
+            spellings.append(_term("authors", surname))
     return tantivy.Query.boolean_query([(Occur.Should, spelling) for spelling in spellings])
 
 

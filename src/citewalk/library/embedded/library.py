@@ -1,7 +1,6 @@
 """A library in a folder, which keeps its derived indexes in step with its store."""
 
 from collections.abc import Sequence
-from itertools import islice
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -72,22 +71,22 @@ class EmbeddedLibrary(Library):
     def _vectors(self, keys: Sequence[int | None]) -> list[Vectors | None]:
         return self.vectors.rows(keys)
 
-    def _nearest(self, target: Floats, dates: DateRange, limit: int) -> list[int]:
-        pages = self.vectors.nearest(target, limit)
-        if not dates:
-            return next(pages)
-        return [*islice((key for keys in pages for key in self.store.within(keys, dates)), limit)]
+    def _nearest(self, target: Floats, dates: DateRange, limit: int) -> list[int] | None:
+        if 2 * self.vectors.done < self.store.last_change():
+            return None
+        keys = self.vectors.nearest(target, dates, limit)
+        return self.store.within(keys, dates) if dates else keys  # the store's dates may be newer
 
     def _recover(self) -> None:
         """Finish the indexes that a killed import left, or rebuild damaged ones."""
         readable = self.keywords.is_readable()
-        if readable and not self.unindexed() and not self.vectors.lacks_signs():
+        if readable and not self.unindexed() and not self.vectors.lacks_aids():
             return
         try:
             with self._lock.acquire(timeout=0 if readable else -1):
                 self.index_keywords()
-                if self.vectors.lacks_signs():
-                    self.vectors.rebuild_signs()
+                if self.vectors.lacks_aids():
+                    self.vectors.rebuild_aids(self.store)
         except (Timeout, CitewalkError, OSError):
             # An import is running or the disk is full. What is indexed so far can be searched.
             if not self.keywords.is_readable():

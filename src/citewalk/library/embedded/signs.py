@@ -3,7 +3,7 @@
 They are an eighth of the matrix and need no training, and adding a paper is one write.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -35,18 +35,19 @@ class Signs:
                 file.write(_packed(matrix[start : start + _ROWS_IN_CACHE]).tobytes())
         partial.replace(self._path)
 
-    def shortlists(self, target: Floats, rows: int) -> Callable[[int], NDArray[np.intp]]:
-        """A function from a number to at least that many of the nearest keys, in rising order."""
-        words = self._words()[:rows]
-        distances = np.zeros(rows, np.uint16)  # a row that has no signs yet is always read
+    def shortlist(self, target: Floats, size: int, skipped: NDArray[np.bool_]) -> NDArray[np.intp]:
+        """About `size` of the nearest keys, in rising order. `skipped` has an entry for each."""
+        words = self._words()[: len(skipped)]
+        distances = np.zeros(len(skipped), np.uint16)  # a row that has no signs yet is always read
         wanted = np.tile(_packed(target), (_ROWS_IN_CACHE, 1))
         for start in range(0, len(words), _ROWS_IN_CACHE):
             block = words[start : start + _ROWS_IN_CACHE]
             total = distances[start : start + len(block)]
             for differing in np.bitwise_count(block ^ wanted[: len(block)]).T:
                 total += differing
-        within = np.bincount(distances).cumsum()
-        return lambda size: np.flatnonzero(distances <= int(np.searchsorted(within, size)))
+        wanted_keys = ~skipped
+        within = np.bincount(distances[wanted_keys]).cumsum()
+        return np.flatnonzero((distances <= int(np.searchsorted(within, size))) & wanted_keys)
 
     def _words(self) -> NDArray[np.uint64]:
         return map_rows(self._path, np.uint64, -(-self._embedder.dimensions // _WORD_BITS))

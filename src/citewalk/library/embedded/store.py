@@ -97,6 +97,11 @@ class SqliteStore:
         kept = {key for (key,) in self.database.rows(sql, json.dumps(keys), *day_limits(dates))}
         return [key for key in keys if key in kept]
 
+    def days(self, start: int, end: int) -> list[tuple[int, int, int]]:
+        """(key, earliest day, latest day) for the papers in a range of keys."""
+        sql = "SELECT key, first_day, last_day FROM papers WHERE key >= ? AND key < ? AND first_day"
+        return self.database.rows(sql, start, end)
+
     def references(self, keys: Sequence[int]) -> dict[int, tuple[Reference, ...]]:
         sql = (
             "SELECT citing, id, title, marker, sections FROM citations "

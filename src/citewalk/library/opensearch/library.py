@@ -91,6 +91,9 @@ class ClusterLibrary(Library):
     def _nearest(self, target: Floats, dates: DateRange, limit: int) -> list[int] | None:
         if not self._has_knn:
             return None
+        embedded, unembedded = self._counts([self._embedded, self._unembedded])
+        if embedded < unembedded:
+            return None
         wanted = {
             "vector": quantise(target).tolist(),
             "k": min(limit, _DEEPEST),
