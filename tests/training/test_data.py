@@ -190,3 +190,10 @@ def test_no_source_or_text_is_in_two_splits(examples, random):
     assert sum(map(len, tied)) == len(set().union(*tied))
     again = split(random.sample(examples, len(examples)), ties, 0.2, 0.2)
     assert [sorted(part) for part in again.values()] == [sorted(part) for part in splits.values()]
+
+
+def test_a_build_takes_up_queries_whose_papers_have_come_since(library, tmp_path):
+    queries = write_jsonl(tmp_path / "q.jsonl", [{"query": "moth wings", "relevant": ["moth"]}])
+    assert "No example could be made" in make("crawler", library, queries).error(1)
+    import_papers(library, {"id": "moth", "title": "Moth wings absorb sound"})
+    assert make("crawler", library, queries).status == 0 and rows(library, "crawler")

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import socket
 import subprocess
 import sys
@@ -132,6 +133,8 @@ def test_ppo_resumes_to_the_same_weights(at_chance, toy_library, tmp_path, monke
 
     settings_file(tmp_path, ppo=SHORT | {"value_warmup": 0, "alpha": 1})
     assert "differs in alpha" in citewalk(*command).error(1)
+    shutil.rmtree(tmp_path / "cut" / "state")
+    assert "holds a finished model" in citewalk(*command).error(1)
 
 
 def test_grpo_goes_on_with_more_steps(at_chance, toy_library, tmp_path):

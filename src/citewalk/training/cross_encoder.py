@@ -27,7 +27,7 @@ from citewalk.training.preflight import (
     report_time,
     seconds_to_learn,
 )
-from citewalk.training.processes import mean_of_all, own_share, processes, within_memory
+from citewalk.training.processes import mean_of_all, own_share, processes, within_means
 from citewalk.training.rivals import Contest, contest_splits, two_sided
 from citewalk.training.student import plain, trainable
 from citewalk.training.trainers import LOSS_FIGURES, common_arguments, epoch_arguments, run_trainer
@@ -81,12 +81,12 @@ class _Scorer:
         return float(scores.mean()), max(float(scores.std()), 1e-6)
 
 
-@within_memory()
+@within_means()
 def train_cross_encoder(job: Job) -> dict[str, Any] | None:
     settings, workers = job.recipe.cross_encoder, processes().num_processes
     given = contest_splits(job.data[0], job.recipe.data)
     usable = {name: two_sided(contests) for name, contests in given.items()}
-    logbook = Logbook(job, "cross-encoder", settings, [*map(repr, usable["train"])])
+    logbook = Logbook(job, "cross-encoder", settings, [*map(repr, usable["train"] + usable["dev"])])
     report_examples(job, "requests", given, usable, "lack a relevant or an irrelevant paper")
     random, dev = Random(job.recipe.seed), usable["dev"][: settings.validation_size]
     groups = [

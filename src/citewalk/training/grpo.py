@@ -25,7 +25,7 @@ from citewalk.training.preflight import (
     report_time,
     seconds_to_learn,
 )
-from citewalk.training.processes import mean_of_all, own_share, processes, within_memory
+from citewalk.training.processes import mean_of_all, own_share, processes, within_means
 from citewalk.training.qa_rollouts import examine, is_valid, play, trace_of
 from citewalk.training.student import open_student
 from citewalk.training.trainers import LOSS_FIGURES, common_arguments, run_trainer
@@ -49,12 +49,12 @@ def well_formed(valid: list[bool], **_: Any) -> list[float]:
     return [float(each) for each in valid]
 
 
-@within_memory()
+@within_means()
 def train_grpo(job: Job, library: Library) -> dict[str, Any] | None:
     settings = job.recipe.grpo
     splits = question_splits(job.data[0], job.recipe.data)
     train, dev = (shuffled(splits[name], lambda each: each.text) for name in ("train", "dev"))
-    logbook = Logbook(job, "grpo", settings, [*map(repr, train)])
+    logbook = Logbook(job, "grpo", settings, [*map(repr, (*train, *dev))])
     report_examples(job, "questions", splits, splits, "")
     if len(train) < (needed := settings.questions * processes().num_processes):
         raise CitewalkError(f"A batch takes {needed} questions. Add more, or lower grpo.questions.")

@@ -14,6 +14,7 @@ from filelock import FileLock, Timeout
 from torch.utils.tensorboard import SummaryWriter
 
 from citewalk.core.errors import CitewalkError
+from citewalk.search.llm.templates import read_wording
 from citewalk.training.data.splits import digest
 from citewalk.training.job import Job
 from citewalk.training.processes import processes
@@ -70,6 +71,7 @@ class Logbook:
             "method": method,
             "model": job.model,
             "data": digest("\n".join(examples)),
+            "templates": digest(repr(job.templates and read_wording(job.templates))),
             "processes": processes().num_processes,
             "seed": job.recipe.seed,
             **job.recipe.weights.model_dump(),
@@ -161,8 +163,10 @@ class Logbook:
     def _check_folder(self) -> None:
         output = self._job.output
         if not (output / "job.json").is_file():
-            if output.exists() and any(path.name != "lock" for path in output.iterdir()):
+            if output.exists() and {path.name for path in output.iterdir()} - {"lock", "state"}:
                 raise CitewalkError(f"{output} holds other files. Choose another --output.")
+        elif not self.states.is_dir():
+            raise CitewalkError(f"{output} holds a finished model. Choose another --output.")
         elif self.saved_state:
             before = json.loads((output / "job.json").read_text("utf-8"))
             if changed := [name for name in before if before[name] != self._identity.get(name)]:
@@ -177,9 +181,9 @@ class Logbook:
             stack.enter_context(FileLock(output / "lock", timeout=0))
         except Timeout:
             raise CitewalkError(f"Another run is writing to {output}. Wait for it.") from None
+        self.states.mkdir(exist_ok=True)
         if not self.saved_state:
             (output / "job.json").write_text(json.dumps(self._identity, indent=2), "utf-8")
-        self.states.mkdir(exist_ok=True)
         partial = self._metrics.with_suffix(".partial")
         partial.write_text("".join(json.dumps(row) + "\n" for row in self._rows), "utf-8")
         partial.replace(self._metrics)

@@ -7,6 +7,7 @@ from typing import TypeVar
 import torch
 from accelerate import PartialState
 from accelerate.utils import gather_object
+from safetensors import SafetensorError
 
 from citewalk.core.errors import CitewalkError
 
@@ -22,12 +23,20 @@ def processes() -> PartialState:
 
 
 @contextmanager
-def within_memory() -> Iterator[None]:
+def within_means() -> Iterator[None]:
+    """Says plainly that the memory or the disk ran out."""
     try:
         yield
     except (torch.OutOfMemoryError, MemoryError) as error:
         raise CitewalkError(
             "Memory ran out. Lower the batch, or turn on LoRA or activation_checkpointing."
+        ) from error
+    except (RuntimeError, SafetensorError) as error:
+        # Neither library raises an OSError when it can't write.
+        if not any(sign in str(error) for sign in ("inline_container", "I/O error")):
+            raise
+        raise CitewalkError(
+            "Can't write the weights. Is the disk full? Make room, and repeat the command."
         ) from error
 
 

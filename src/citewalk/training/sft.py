@@ -16,12 +16,12 @@ from citewalk.training.preflight import (
     report_time,
     seconds_to_learn,
 )
-from citewalk.training.processes import processes, within_memory
+from citewalk.training.processes import processes, within_means
 from citewalk.training.student import open_student
 from citewalk.training.trainers import LOSS_FIGURES, common_arguments, epoch_arguments, run_trainer
 
 
-@within_memory()
+@within_means()
 def train_sft(job: Job) -> dict[str, Any] | None:
     settings = job.recipe.sft
     each_file = [
@@ -31,7 +31,7 @@ def train_sft(job: Job) -> dict[str, Any] | None:
         name: shuffled((chat for splits in each_file for chat in splits[name]), repr)
         for name in ("train", "dev")
     }
-    logbook = Logbook(job, "sft", settings, [*map(repr, chats["train"])])
+    logbook = Logbook(job, "sft", settings, [*map(repr, chats["train"] + chats["dev"])])
     student = open_student(job, [path if path.is_dir() else path.parent for path in job.data])
     context = getattr(student.network.config, "max_position_embeddings", settings.max_tokens)
     most = min(settings.max_tokens, context)

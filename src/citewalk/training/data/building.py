@@ -105,9 +105,12 @@ async def build(
 ) -> dict[str, Any]:
     """Write train, dev and test, and say what they hold."""
     recipe = builder.recipe
-    identity = [kind, builder.origin(), plan.wording, recipe.seed, recipe.data.model_dump()]
+    settings = [recipe.seed, recipe.data.model_dump(), recipe.ppo.hits, recipe.grpo.searches]
+    identity = [kind, builder.origin(), plan.wording, *settings]
     with closing(_open_journal(output, json.dumps(identity))) as journal:
-        done = {key for (key,) in journal.rows("SELECT key FROM items")}
+        # What gave nothing is tried again, since the library may have gained its papers. A
+        # model's replies come from the cache.
+        done = {key for (key,) in journal.rows("SELECT key FROM items WHERE rows != '[]'")}
         waiting = (task for task in plan.tasks if digest(task.key) not in done)
 
         async def work() -> None:

@@ -30,13 +30,13 @@ from citewalk.training.preflight import (
     report_time,
     seconds_to_learn,
 )
-from citewalk.training.processes import mean_of_all, own_share, processes, within_memory
+from citewalk.training.processes import mean_of_all, own_share, processes, within_means
 from citewalk.training.student import open_student
 
 _NO_TOKEN_LIMIT = 10**15
 
 
-@within_memory()
+@within_means()
 def train_ppo(job: Job, workspace: Workspace) -> dict[str, Any] | None:
     settings, library = job.recipe.ppo, workspace.library
     assert library
@@ -46,11 +46,13 @@ def train_ppo(job: Job, workspace: Workspace) -> dict[str, Any] | None:
         for name in ("train", "dev")
     }
     train, dev = usable["train"], usable["dev"][: settings.validation_size]
-    logbook = Logbook(job, "ppo", settings, [repr((query.text, query.gold)) for query in train])
+    logbook = Logbook(job, "ppo", settings, [repr((q.text, q.gold)) for q in (*train, *dev)])
     report_examples(job, "queries", given, usable, "have no relevant paper that they may see")
     job.tell(asyncio.run(describe_reach(train, library)))
     if next(library.store.every_paper(citing_only=True), None) is None:
         job.tell("The library has no citation links, so Search alone is trained.")
+    if settings.steps <= settings.value_warmup:
+        job.tell("Every step falls within value_warmup, so only the critic learns. Raise steps.")
     student = open_student(job)
     policy = Policy(
         student.network, student.tokenizer, student.templates, settings.generation_batch
