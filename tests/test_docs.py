@@ -21,7 +21,7 @@ def describe(parameter):
     kind = parameter.type_descriptor.annotation
     choices = " \\| ".join(kind) if isinstance(kind, EnumType) else ""
     value = choices or (parameter.metavar or parameter.name.upper()).replace("|", "\\|")
-    return f"{max(parameter.opts, key=len)} {'' if parameter.is_flag else value}".strip()
+    return f"{', '.join(parameter.opts)} {'' if parameter.is_flag else value}".strip()
 
 
 def sections(command, name):

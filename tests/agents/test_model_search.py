@@ -185,6 +185,16 @@ def test_a_spent_budget_leaves_papers_unjudged_and_a_resume_finishes(search, com
     assert len({json.dumps(body) for body in server.requests}) == len(server.requests)
 
 
+def test_an_evaluations_queries_share_the_budget(command, server, owls, tmp_path):
+    rows = [{"query": f"{REQUEST} {prey}", "relevant": ["barn"]} for prey in ("voles", "mice", "x")]
+    queries = tmp_path / "queries.jsonl"
+    queries.write_text("".join(json.dumps(row) + "\n" for row in rows))
+    options = ["--library", owls, "--max-tokens", 950, *server.options]
+    outcome = command("eval", "search", queries, *options)
+    assert outcome.status == 0 and 0 < server.tokens <= 950
+    assert "for 3 of 3 queries, --max-tokens had run out" in " ".join(outcome.err.split())
+
+
 def test_one_failed_judgement_is_unjudged(search, server):
     server.replies["select"] = only_for("Barn", Raw("prompt too long", 400), verdict(0.8))
     result = search()

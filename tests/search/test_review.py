@@ -185,3 +185,21 @@ def test_the_report_gives_the_queries_and_counts_that_add_up(library):
     assert n["Included"] == len(result["papers"])
     assert f"| {QUERY} | library" in report and "ms-marco" in report
     assert r"too small \| underpowered" in report
+
+
+def test_judging_nothing_holds_for_one_resume(library):
+    search(QUERY, library, "--max-papers", 2)
+    assert runs("resume", "last", "--max-papers", 0)["counts"]["judged"] == 2
+    assert runs("resume", "last")["counts"]["judged"] > 2
+
+
+def test_a_quick_run_goes_on_at_normal_effort(library):
+    def searches(result):
+        return {step.get("query") for paper in result["papers"] for step in paper["found_by"]}
+
+    first = search(QUERY, library, "--effort", "quick", "--top", 20)
+    assert searches(runs("resume", "last", "--top", 20)) > searches(first)
+
+
+def test_a_seed_passes_the_filters(library):
+    assert "spindles" in ids(search(QUERY, library, "--like", "spindles", "--after", "2019"))

@@ -133,6 +133,12 @@ def test_a_verbatim_search_reports_how_it_was_read(standin):
     assert "Invalid query" in search("sepsis AND (", "--verbatim", "--source", "pubmed").error(1)
 
 
+def test_a_verbatim_search_is_sent_beside_seeds(standin):
+    seed = id_of(corpus.SEPSIS[0])
+    ran = search("sepsis[tiab]", "--verbatim", "--source", "pubmed", "--like", seed)
+    assert "pubmed reports 20 hits" in ran.err
+
+
 def rows(ran):
     return " ".join(ran.out.split())
 

@@ -55,7 +55,7 @@ def test_with_a_token_every_route_needs_it(serve, owls):
         (["--token", "short"], "16 or more"),
         (["--model", "gpt"], "names no model"),
         (["--source", "nowhere"], "no source"),
-        (["--max-tokens", "9"], "need a model"),
+        (["--max-tokens", "9"], "needs a model"),
     ],
 )
 def test_wrong_usage_is_refused_before_anything_listens(options, cause):

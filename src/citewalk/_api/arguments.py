@@ -49,7 +49,7 @@ def blocking(
             finally:
                 loop.call_soon_threadsafe(task.cancel)  # after an interrupt, stop the work too
 
-    call.__name__ = function.__name__.removesuffix("_async")
+    call.__name__ = call.__qualname__ = function.__name__.removesuffix("_async")
     return call
 
 

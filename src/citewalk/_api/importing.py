@@ -8,7 +8,7 @@ from citewalk._api.arguments import Location, blocking, several
 from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.identity import merge
 from citewalk.core.paper import Paper, Reference
-from citewalk.core.source import Scope
+from citewalk.core.source import Scope, outages
 from citewalk.formats.reading import read_papers
 from citewalk.formats.records import Record
 from citewalk.library.importing import Progress, add_vectors, import_records
@@ -79,8 +79,8 @@ def _with_ids_looked_up(
         async with workspace.sources(services) as sources:
             executor = Executor(sources, Scope(), {p.id: p for p in papers}.__getitem__)
             found = await executor.resolve([Reference(paper.id) for paper in papers])
-            outages = {f"{s.name}: {s.detail}" for s in executor.statuses() if s.status != "ok"}
-        report.warnings += sorted(outages - set(report.warnings))
+            down = outages(executor.statuses())
+        report.warnings += [each for each in down if each not in report.warnings]
         return [
             merge(full, bare) if full else bare for bare, full in zip(papers, found, strict=True)
         ]

@@ -50,12 +50,13 @@ class _Build:
         from citewalk.models.language.opening import Models
         from citewalk.search.llm.agents import open_model
         from citewalk.search.llm.templates import Templates
+        from citewalk.search.options import refuse_without_model
         from citewalk.search.workspace import Workspace, library_location
         from citewalk.training.data.building import Builder, build
         from citewalk.training.recipe import load_recipe
 
-        if not self.model and (self.base_url or self.max_tokens is not None):
-            raise UsageError("--base-url and --max-tokens need a model. Add --model SPEC.")
+        if not self.model:
+            refuse_without_model(base_url=self.base_url, max_tokens=self.max_tokens)
         recipe = load_recipe(self.preset, self.settings)
 
         async def work() -> dict[str, object]:

@@ -21,11 +21,6 @@ class System(StrEnum):
     RAG = "rag"
 
 
-class Retriever(StrEnum):
-    BM25 = "bm25"
-    E5 = "e5"
-
-
 def eval_qa(
     questions: Annotated[
         Path,
@@ -43,7 +38,8 @@ def eval_qa(
         ),
     ] = None,
     retriever: Annotated[
-        Retriever | None, typer.Option(help="Default: what `ask` uses.", case_sensitive=False)
+        options.Retriever | None,
+        typer.Option(help="Default: what `ask` uses.", case_sensitive=False),
     ] = None,
     every: Every = 1,
     limit: Limit = None,
@@ -64,11 +60,14 @@ def eval_qa(
     from citewalk.qa.asking import CHAT_TURNS, rules_for
     from citewalk.search.llm.agents import open_model
     from citewalk.search.llm.tally import Tally
+    from citewalk.search.options import refuse_without_model
     from citewalk.search.workspace import Workspace, library_location
 
     systems = list(dict.fromkeys(system or [System.AGENT if model else System.READER]))
     if not model and (prompted := [name for name in systems if name != System.READER]):
         raise UsageError(f"The {prompted[0]} system needs a language model. Add --model SPEC.")
+    if not model:
+        refuse_without_model(base_url=base_url, templates=templates, max_tokens=max_tokens)
     chosen, tally = read_questions(questions)[::every][:limit], Tally()
     figures: dict[str, Any] = {"questions": len(chosen), "model": model, "systems": {}}
     outages: dict[str, str] = {}

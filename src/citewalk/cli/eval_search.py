@@ -1,5 +1,6 @@
 """`citewalk eval search`."""
 
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -61,6 +62,7 @@ def eval_search(
 
     from citewalk.evaluation import search as evaluation
     from citewalk.evaluation.queries import read_queries
+    from citewalk.models.language.opening import Models
     from citewalk.search.options import Options
     from citewalk.search.workspace import Workspace, library_location
 
@@ -82,7 +84,8 @@ def eval_search(
         templates=str(templates or ""),
         max_tokens=max_tokens,
     )
-    figures = {}
+    figures, warnings = {}, []
+    tokens = Models(base_url, max_tokens).budget.limit if search_options.uses_model else None
     with Workspace(search_options.library, cached=cached) as workspace, progress_bars() as progress:
         for name in systems:
             evaluation.check_system(name, workspace)
@@ -93,13 +96,17 @@ def eval_search(
             for line, query in chosen:
                 tree = trees / f"{line}.json" if trees and name == "citewalk" else None
                 progress(name, len(attempts), len(chosen))
+                budgeted = replace(search_options, max_tokens=tokens)
                 attempts.append(
-                    asyncio.run(evaluation.attempt(name, query, workspace, search_options, tree))
+                    asyncio.run(evaluation.attempt(name, query, workspace, budgeted, tree))
                 )
+                tokens = tokens and max(tokens - attempts[-1].tokens, 1)
+            warnings += evaluation.caveats(name, attempts)
             figures[name] = evaluation.summarise(attempts)
             if trec:
                 evaluation.write_trec(trec, name, attempts)
-    report({"queries": len(chosen), "systems": figures}, _table(len(chosen), figures), [], format)
+    table = _table(len(chosen), figures)
+    report({"queries": len(chosen), "systems": figures}, table, warnings, format)
 
 
 def _table(queries: int, figures: dict[str, dict[str, "Estimate"]]) -> str:

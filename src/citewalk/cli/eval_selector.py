@@ -9,7 +9,6 @@ from citewalk.cli import options
 from citewalk.cli.figures import Every, Limit, figure_lines, report
 from citewalk.cli.options import PlainFormat
 from citewalk.cli.terminal import progress_bars
-from citewalk.core.errors import UsageError
 
 
 def eval_selector(
@@ -43,11 +42,14 @@ def eval_selector(
     from citewalk.search.llm.agents import is_pasa, open_model
     from citewalk.search.llm.selector import ModelSelector
     from citewalk.search.llm.tally import Tally
+    from citewalk.search.options import refuse_without_model
     from citewalk.search.workspace import Workspace, library_location
 
     pasa, tally = is_pasa(preset), Tally()
-    if not model and (pasa or templates):
-        raise UsageError("--preset and --templates need a model. Add --model SPEC.")
+    if not model:
+        refuse_without_model(
+            preset=preset, base_url=base_url, templates=templates, max_tokens=max_tokens
+        )
 
     async def measure() -> dict[str, Any]:
         async with Models(base_url, max_tokens) as models:

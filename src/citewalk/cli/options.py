@@ -24,6 +24,11 @@ class EffortName(StrEnum):
     THOROUGH = "thorough"
 
 
+class Retriever(StrEnum):
+    BM25 = "bm25"
+    E5 = "e5"
+
+
 class PlainFormat(StrEnum):
     TABLE = "table"
     JSON = "json"
@@ -70,7 +75,7 @@ Depth = Annotated[
 MaxPapers = Annotated[
     int | None,
     option(
-        help="Judge at most this many papers. Default: 100 at normal effort.",
+        help="Judge at most this many papers. Default: by --effort, 100 if normal.",
         panel=EFFORT,
         metavar="N",
     ),

@@ -48,7 +48,14 @@ def show_run(
 @app.command()
 def resume(
     run: RunId,
-    max_papers: options.MaxPapers = None,
+    max_papers: Annotated[
+        int | None,
+        options.option(
+            help="Judge at most this many more. Default: as many as last time.",
+            panel=options.EFFORT,
+            metavar="N",
+        ),
+    ] = None,
     max_seconds: options.MaxSeconds = None,
     top: options.Top = None,
     format: options.ResultFormat = None,

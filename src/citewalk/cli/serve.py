@@ -1,7 +1,6 @@
 """`citewalk serve`."""
 
 from contextlib import ExitStack, suppress
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,17 +9,11 @@ import typer
 from citewalk.cli import options
 from citewalk.cli.options import option
 from citewalk.cli.terminal import activity, progress_bars, say
-from citewalk.core.errors import UsageError
 
 if TYPE_CHECKING:
     from citewalk.search.options import Options
 
 _SERVER = "Server"
-
-
-class Retriever(StrEnum):
-    BM25 = "bm25"
-    E5 = "e5"
 
 
 def serve(
@@ -51,7 +44,7 @@ def serve(
         ),
     ] = None,
     retriever: Annotated[
-        Retriever | None,
+        options.Retriever | None,
         option(help="What POST /retrieve uses. Default: words and vectors.", panel=_SERVER),
     ] = None,
     model: options.Model = None,
@@ -107,8 +100,6 @@ def served_options(
 
     for spec in filter(None, models):
         split_spec(spec)
-    if not any(models) and (base_url or max_tokens is not None):
-        raise UsageError("--base-url and --max-tokens need a model. Add --model SPEC.")
     if templates:
         load_templates(templates)
     return Options(

@@ -1,6 +1,6 @@
 """The seam to wherever papers come from: a library or a live service."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -37,6 +37,10 @@ class SourceStatus:
     name: str
     status: Literal["ok", "partial", "failed"]
     detail: str = ""
+
+
+def outages(statuses: Iterable[SourceStatus]) -> list[str]:
+    return [f"{s.name} ({s.status}): {s.detail}" for s in statuses if s.status != "ok"]
 
 
 class Source(Protocol):

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -41,6 +42,10 @@ class Attempt:
     selected: list[str] | None
     judged: int
     seconds: float
+    tokens: int = 0
+    """What the language models read and wrote."""
+    problems: tuple[str, ...] = ()
+    """What may have lowered the figures."""
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -67,7 +72,7 @@ async def attempt(
 ) -> Attempt:
     """`tree` is a file for the crawl in the form of PaSa's result tree."""
     started = time.perf_counter()
-    selected = None
+    selected, tokens, problems = None, 0, list[str]()
     if system in _RETRIEVERS:
         papers = await asyncio.to_thread(_baseline, system, query, workspace)
         judged = len(papers) if system == "hybrid-ce" else 0
@@ -77,11 +82,26 @@ async def attempt(
         )
         papers, judged = [candidate.paper for candidate in run.eligible()], len(run.judged)
         selected = query.label([c.paper for c in run.eligible() if c.is_selected])
+        tokens = sum(run.header.usage.get(f"{kind}_tokens", 0) for kind in ("prompt", "completion"))
+        problems = _problems(run)
         if tree:
             text = json.dumps(result_tree(run, query.gold_titles), indent=2)
             await asyncio.to_thread(tree.write_text, text, encoding="utf-8")
     ranked = list(dict.fromkeys(query.label(papers)))
-    return Attempt(query, ranked, selected, judged, time.perf_counter() - started)
+    seconds = time.perf_counter() - started
+    return Attempt(query, ranked, selected, judged, seconds, tokens, tuple(problems))
+
+
+def _problems(run: Run) -> list[str]:
+    header = run.header
+    problems = [
+        f"{each.name} was not fully searched" for each in header.sources if each.status != "ok"
+    ]
+    if header.usage.get("failed_calls"):
+        problems.append("calls to the model failed")
+    if header.state == "out of budget":
+        problems.append("--max-tokens had run out")
+    return problems
 
 
 async def run_query(query: LabelledQuery, workspace: Workspace, options: Options) -> Run:
@@ -96,6 +116,14 @@ def summarise(attempts: Sequence[Attempt]) -> dict[str, Estimate]:
     """Plain means over the queries."""
     metrics = [attempt.metrics for attempt in attempts]
     return {name: estimate([row[name] for row in metrics]) for name in metrics[0]}
+
+
+def caveats(system: str, attempts: Sequence[Attempt]) -> list[str]:
+    met = Counter(problem for attempt in attempts for problem in attempt.problems)
+    return [
+        f"{system} may score too low: for {times} of {len(attempts)} queries, {problem}."
+        for problem, times in met.items()
+    ]
 
 
 def write_trec(folder: Path, system: str, attempts: Sequence[Attempt]) -> None:

@@ -9,7 +9,7 @@ from citewalk.core.dates import DateRange
 from citewalk.core.errors import UsageError
 from citewalk.core.language_model import LanguageModel
 from citewalk.core.paper import Paper
-from citewalk.core.source import Scope
+from citewalk.core.source import Scope, outages
 from citewalk.core.text import clean, content_words, shorten
 from citewalk.models.language.opening import Models, continues_turns
 from citewalk.models.reader import Reader
@@ -20,7 +20,7 @@ from citewalk.qa.grounding import declines, find_evidence
 from citewalk.qa.retrieval import Retrieval, Retrieve
 from citewalk.search.llm.agents import open_model
 from citewalk.search.llm.tally import Tally
-from citewalk.search.options import DEMO
+from citewalk.search.options import DEMO, DEMO_WARNING, refuse_without_model
 from citewalk.search.run import BUILT_IN
 from citewalk.search.workspace import Workspace
 
@@ -41,8 +41,8 @@ async def answer_question(
     max_tokens: int | None = None,
 ) -> Answer:
     question = checked_question(question)
-    if not model and (base_url or templates or max_tokens is not None):
-        raise UsageError("--base-url, --templates and --max-tokens need a model. Add --model SPEC.")
+    if not model:
+        refuse_without_model(base_url=base_url, templates=templates, max_tokens=max_tokens)
     async with workspace.sources(sources) as opened:
         retrieval = Retrieval(opened, Scope(dates))
         if model:
@@ -52,13 +52,11 @@ async def answer_question(
             answer, _ = await by_reader(question, retrieval, workspace)
     warnings = [
         *answer.warnings,
-        *(f"{each.name}: {each.detail}" for each in retrieval.statuses if each.status != "ok"),
+        *outages(retrieval.statuses),
         *(f"{each.id} has been retracted." for each in answer.evidence if each.retracted),
     ]
     if workspace.location == DEMO:
-        warnings.append(
-            "The demo holds real papers, but its abstracts are model-written summaries."
-        )
+        warnings.append(DEMO_WARNING)
     return replace(answer, sources=retrieval.statuses, warnings=tuple(warnings))
 
 

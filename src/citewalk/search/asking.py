@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from typing import TYPE_CHECKING, TypeGuard, TypeVar
 
 from citewalk.core.errors import SourceError
-from citewalk.core.source import Source, SourceStatus
+from citewalk.core.source import Source, SourceStatus, outages
 from citewalk.core.text import count
 
 if TYPE_CHECKING:  # a search in a library should not wait for the HTTP client to load
@@ -98,7 +98,7 @@ class Asker:
             raise SourceError(
                 f"No network: can't connect to {names}. `citewalk doctor` tells more. {offline}"
             )
-        causes = " ".join(f"{s.name}: {s.detail}" for s in self.statuses() if s.status != "ok")
+        causes = " ".join(outages(self.statuses()))
         raise SourceError(f"No source answered. {causes} {offline}")
 
     def _errors(self, source: Source) -> list[SourceError]:

@@ -28,7 +28,8 @@ class BuiltInCrawler:
         done = {step.action for step in run.steps}
         if run.options.verbatim:
             limit = max(run.options.max_papers or 0, _VERBATIM_HITS)
-            return [] if run.steps else [Verbatim(run.request.text, limit)]
+            is_sent = any(isinstance(action, Verbatim) for action in done)
+            return [] if is_sent else [Verbatim(run.request.text, limit)]
         if not run.rounds and not run.header.leg:
             return self._opening(run)
         if run.rounds >= self._effort.rounds or self._has_run_dry(run):

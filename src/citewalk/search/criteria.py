@@ -8,7 +8,9 @@ from citewalk.core.text import sentences
 from citewalk.library.terms import terms
 from citewalk.search.understanding.phrases import PUBLICATION_KIND
 
-_KIND = re.compile(rf"(?:an? )?({PUBLICATION_KIND})(?: papers?| articles?)?", re.IGNORECASE)
+_KIND = re.compile(
+    rf"(?:be |is |are )?(?:an? )?({PUBLICATION_KIND})(?: papers?| articles?)?", re.IGNORECASE
+)
 _OVERVIEW = re.compile(r"(?:literature )?(?:survey|review|overview)s?", re.IGNORECASE)
 _OVERVIEW_TITLE = re.compile(
     r"(?:^|\b(?:an?|the) |: )(?:[\w-]+ ){0,3}?(?<!peer )(?<!code )(?:survey|review|overview)"

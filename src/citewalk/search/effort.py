@@ -33,9 +33,9 @@ class Effort:
 
 
 EffortName = Literal["quick", "normal", "thorough"]
-NORMAL = "normal"
+QUICK, NORMAL = "quick", "normal"
 EFFORTS = {
-    "quick": Effort(
+    QUICK: Effort(
         judged=5,
         steering=0,
         embedded=30,

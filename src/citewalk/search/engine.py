@@ -17,9 +17,10 @@ from citewalk.search.actions import Citing, Hit, Outcome, Search, Verbatim
 from citewalk.search.agents import open_agents
 from citewalk.search.crawl import Crawler, crawl, now
 from citewalk.search.criteria import is_publication_kind
+from citewalk.search.effort import NORMAL, QUICK
 from citewalk.search.executor import Executor
 from citewalk.search.named_paper import pasted_id
-from citewalk.search.options import DEMO, Options
+from citewalk.search.options import DEMO, DEMO_WARNING, Options
 from citewalk.search.ranking import Ranker
 from citewalk.search.run import BUILT_IN, WHOLE_LIBRARY, Header, Run
 from citewalk.search.run_store import RunStore, new_run_id
@@ -150,7 +151,7 @@ class Engine:
     def _warn_of_limits(self, run: Run) -> None:
         library = self.workspace.library
         if self.workspace.location == DEMO:
-            run.warn("The demo holds real papers, but its abstracts are model-written summaries.")
+            run.warn(DEMO_WARNING)
         if library and library.unindexed():
             run.warn("An import has not finished, so its newest papers can't be found yet.")
         if library and library.has_vectors() and (missing := library.missing_vectors()):
@@ -166,14 +167,16 @@ class Engine:
 def prepare_resume(run: Run, max_papers: int | None, max_seconds: float | None) -> None:
     """Finish what was left undone. A finished run searches on, with a new budget."""
     header = run.header
-    budget = run.options.max_papers if max_papers is None else max_papers
-    header.options = replace(run.options, max_papers=budget, max_seconds=max_seconds)
     for step in run.steps:
         if step.state == "failed":
             step.state = "pending"
     if header.state == "finished":
         _start_leg(run)
-    elif max_papers is not None:
+        if run.options.effort == QUICK:  # it has no follow-up searches, so it could not go on
+            header.options = replace(run.options, effort=NORMAL)
+    header.options = replace(run.options, max_seconds=max_seconds)
+    if max_papers is not None:
+        header.options = replace(run.options, max_papers=max_papers)
         header.judged_before_leg = len(run.judged)
     run.only_new = header.updated_in_leg == header.leg
 
@@ -194,6 +197,8 @@ def prepare_update(run: Run) -> None:
 def _start_leg(run: Run) -> None:
     header = run.header
     header.leg += 1
+    # "Judge none" holds for one leg, or no later one would judge anything.
+    header.options = replace(run.options, max_papers=run.options.max_papers or None)
     header.judged_before_leg, header.warnings = len(run.judged), []
 
 

@@ -1,11 +1,13 @@
 """Everything that a user chose for one search. A run stores it, so it never holds a key."""
 
 from dataclasses import dataclass
+from typing import Any
 
 from citewalk.core.errors import UsageError
 from citewalk.search.effort import EFFORTS, NORMAL, Effort
 
 DEMO = ":demo:"
+DEMO_WARNING = "The demo holds real papers, but its abstracts are model-written summaries."
 DEFAULT_DEPTH = 2
 
 
@@ -49,9 +51,14 @@ class Options:
             raise UsageError("A verbatim query goes to one service. Name it alone with --source.")
         if any(sign in self.base_url for sign in "@?"):
             raise UsageError("A run stores --base-url, so it may hold no password or query.")
-        model_only = self.preset or self.templates or self.ensemble > 1
-        if model_only and not self.uses_model:
-            raise UsageError("--preset, --templates and --ensemble need a model. Add --model SPEC.")
+        if self.preset and self.effort != NORMAL:
+            raise UsageError("A preset sets its own amounts. Leave out --effort.")
+        if not self.uses_model:
+            refuse_without_model(
+                preset=self.preset,
+                ensemble=self.ensemble if self.ensemble > 1 else None,
+                **self._for_any_model,
+            )
 
     @property
     def amounts(self) -> Effort:
@@ -64,3 +71,21 @@ class Options:
     @property
     def uses_model(self) -> bool:
         return bool(self.model or self.crawler_model or self.selector_model)
+
+    @property
+    def for_questions(self) -> dict[str, Any]:
+        """A server's model, as the arguments of `answer_question`."""
+        return {"model": self.model, **self._for_any_model} if self.model else {}
+
+    @property
+    def _for_any_model(self) -> dict[str, Any]:
+        return {
+            name: getattr(self, name) or None for name in ("base_url", "templates", "max_tokens")
+        }
+
+
+def refuse_without_model(**options: object) -> None:
+    """Refuse any of these that was given, rather than ignore it."""
+    for name, value in options.items():
+        if value not in (None, ""):
+            raise UsageError(f"--{name.replace('_', '-')} needs a model. Add --model SPEC.")

@@ -5,7 +5,7 @@ from typing import Any
 
 from citewalk.core.paper import Paper
 from citewalk.core.request import CriterionVerdict, Decision, Judgement, Request
-from citewalk.core.source import SourceStatus
+from citewalk.core.source import SourceStatus, outages
 from citewalk.search.coverage import CheckedPaper, Coverage, checked_papers, coverage_of
 from citewalk.search.run import BUILT_IN, Candidate, Run
 from citewalk.search.trail import FoundBy, trail
@@ -139,7 +139,6 @@ def result_of(run: Run, top: int | None = None) -> Result:
     )
     candidates = tuple(ranked_paper(run, candidate) for candidate in eligible)
     selected = tuple(p for p in candidates if p.judgement == "yes" or p.mark == "maybe")
-    outages = (f"{s.name} ({s.status}): {s.detail}" for s in header.sources if s.status != "ok")
     notes = (step.note for step in run.steps if step.note and step.leg == header.leg)
     return Result(
         run=header.id,
@@ -151,7 +150,7 @@ def result_of(run: Run, top: int | None = None) -> Result:
         sources=tuple(header.sources),
         crawler=header.crawler,
         selector=header.selector,
-        warnings=tuple(dict.fromkeys((*header.warnings, *outages, *notes))),
+        warnings=tuple(dict.fromkeys((*header.warnings, *outages(header.sources), *notes))),
         coverage=coverage_of(run),
         check=checked_papers(run),
         usage=dict(header.usage),

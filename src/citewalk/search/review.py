@@ -6,6 +6,7 @@ from typing import Literal
 
 from citewalk.core.errors import CitewalkError
 from citewalk.core.paper import Paper
+from citewalk.core.source import outages
 from citewalk.core.text import clean, count, shorten
 from citewalk.search.executor import Executor
 from citewalk.search.exporting import short_trail
@@ -61,13 +62,12 @@ async def look_up(
     async with workspace.sources(run.options.sources) as sources:
         executor = Executor(sources, run.scope, run.paper)
         papers = await executor.resolve([as_reference(clean(name)) for name in names])
-        down = (f"{s.name}: {s.detail}" for s in executor.statuses() if s.status != "ok")
-        return papers, "; ".join(down)
+        return papers, "; ".join(outages(executor.statuses()))
 
 
 def explain_candidate(run: Run, candidate: Candidate) -> Explanation:
     paper = candidate.paper
-    if not candidate.mark and (filtered := _explain_filter(run, paper)):
+    if not candidate.user_verdict and (filtered := _explain_filter(run, paper)):
         return filtered
     ranked = ranked_paper(run, candidate)
     pool = list(filter(run.admits, run.candidates))

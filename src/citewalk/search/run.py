@@ -182,8 +182,8 @@ class Run:
         return [candidate for candidate in pool if self.admits(candidate)]
 
     def admits(self, candidate: Candidate) -> bool:
-        """A paper that the user marked is theirs to keep, whatever the filters say."""
-        return bool(candidate.mark) or not self.filtered_by(candidate.paper)
+        """A paper that the user marked or gave is theirs to keep, whatever the filters say."""
+        return not self.filtered_by(candidate.paper) or bool(candidate.user_verdict)
 
     def is_new(self, candidate: Candidate) -> bool:
         """Whether the latest update found it first."""

@@ -3,7 +3,6 @@
 import mimetypes
 from importlib.metadata import version
 from pathlib import Path
-from typing import Any
 
 from fastapi import APIRouter, Depends, FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -24,7 +23,6 @@ from citewalk.web.jobs import BUG
 from citewalk.web.service import Served, Service
 
 _STATIC = Path(__file__).with_name("static")
-_ASKING_OPTIONS = ("model", "base_url", "templates", "max_tokens")
 _STATUSES = {UsageError: 400, SourceError: 502, ModelError: 502, CitewalkError: 409}
 _REFUSAL = {
     "type": "object",
@@ -71,16 +69,13 @@ def describe_server(service: Served) -> schemas.ServerInfo:
 @router.post("/answers", tags=["questions"])
 async def answer(service: Served, asked: schemas.Question) -> schemas.Answer:
     """Answer a factual question, with the sentences that give the answer."""
-    options, model = service.options, dict[str, Any]()
-    if options.model:
-        model = {name: getattr(options, name) or None for name in _ASKING_OPTIONS}
     with service.questions.held():
         found = await answer_question(
             asked.question,
             service.workspace,
             sources=service.sources_for(asked.sources),
             dates=DateRange.parse(asked.before, asked.after),
-            **model,
+            **service.options.for_questions,
         )
     return schemas.Answer(**found.to_dict())
 

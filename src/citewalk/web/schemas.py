@@ -8,6 +8,7 @@ from citewalk.core.request import CriterionVerdict, Decision
 from citewalk.core.source import SourceStatus
 from citewalk.qa.answer import Evidence
 from citewalk.qa.asking import MAX_QUESTION_CHARACTERS
+from citewalk.search.coverage import CheckedPaper
 from citewalk.search.effort import EffortName
 from citewalk.search.exporting import ExportFormat
 from citewalk.search.options import DEFAULT_DEPTH
@@ -25,6 +26,7 @@ Day = Annotated[str, Field(max_length=40, description="A year, a month or a day.
 Budget = Annotated[
     int, Field(ge=0, le=limits.JUDGED, description="The most papers to judge."), WHOLE
 ]
+Usage = Annotated[dict[str, int], Field(description="A language model's calls and tokens.")]
 
 
 class _Input(BaseModel):
@@ -152,6 +154,17 @@ class Coverage(BaseModel):
     summary: str
 
 
+class Understood(BaseModel):
+    topic: str
+    keywords: str
+    before: str | None
+    after: str | None
+    authors: list[str]
+    must: list[str]
+    must_not: list[str]
+    unchecked: list[str]
+
+
 class RunResult(RunSummary):
     """What `citewalk search --format json` prints, and more."""
 
@@ -162,7 +175,12 @@ class RunResult(RunSummary):
     warnings: list[str]
     counts: Counts
     coverage: Coverage
+    understood: Understood
     tier: str
+    crawler: str
+    selector: str
+    check: list[CheckedPaper]
+    usage: Usage
     seconds: float
 
 
@@ -174,6 +192,7 @@ class Answer(BaseModel):
     searches: list[str]
     sources: list[SourceStatus]
     warnings: list[str]
+    usage: Usage
 
 
 class Imported(BaseModel):
