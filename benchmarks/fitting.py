@@ -16,8 +16,8 @@ from citewalk.search.weights import Weights
 OFTEN_MISSING = ("search_rank", "cited_in_passage", "co_cited_in_sentence")
 POORER_SHARE = 0.25
 SOFTMAX_PENALTY, RANK_PENALTY = 0.05, 0.005
-DEPTH, GOLD_PER_QUERY, FLAT_RANKS = 250, 8, 10
-SMALL_SET = 25
+DEPTH, GOLD_PER_QUERY, FLAT_RANKS = 250, 8, 20
+SMALL_SET = 12
 
 
 @dataclass

@@ -33,8 +33,8 @@ class _Groups(Generic[_Spot]):
         return np.asarray(others / (np.bincount(self.group)[self.group] + 2))
 
 
-def link_signals(pool: Pool, asked: RequestTerms, places: Array) -> Signals:
-    """`places` counts from 0, best first."""
+def link_signals(pool: Pool, asked: RequestTerms, places: Array) -> tuple[Signals, float]:
+    """The signals, and the links' agreement with `places`, which counts from 0, best first."""
     links = _links(pool.candidates)
     citing, cited = np.array(list(links), np.intp).reshape(-1, 2).T
     sections = _Groups(
@@ -59,7 +59,6 @@ def link_signals(pool: Pool, asked: RequestTerms, places: Array) -> Signals:
         )
 
     raw = {
-        "cited": votes(cited, np.ones(len(cited))),
         "cited_by_best": votes(cited, close[citing]),
         "cites_best": votes(citing, close[cited]),
         "cited_under_heading": echoes(sections, [asked.share_in(s) for s in sections.spots]),
@@ -70,10 +69,10 @@ def link_signals(pool: Pool, asked: RequestTerms, places: Array) -> Signals:
     ends, other_ends = np.concatenate([citing, cited]), np.concatenate([cited, citing])
     company = votes(ends, 1 / (1 + places[other_ends] / 50)) / (votes(ends, np.ones(len(ends))) + 1)
     damped = {name: np.log1p(2 * np.maximum(values, 0)) for name, values in raw.items()}
-    return damped | {"company": company}
+    return damped | {"company": company}, _agreement(votes(cited, np.ones(len(cited))), places)
 
 
-def agreement(cited: Array, places: Array) -> float:
+def _agreement(cited: Array, places: Array) -> float:
     """From 0 to 1: how far the most cited candidates are also those that match the request.
 
     Where the links are dense and stay on the topic, they say more than the words do. Where few

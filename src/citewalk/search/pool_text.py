@@ -81,6 +81,16 @@ class TermMatrix:
     def has_phrase(self, phrase: str) -> Array:
         return np.array([f" {phrase} " in paper.in_order for paper in self._papers], float)
 
+    def cosines(self, papers: Array) -> Array:
+        """Of each of these rows with each."""
+        places = np.full(self.size, -1)
+        places[papers] = np.arange(len(papers))
+        chosen = places[self._rows] >= 0
+        used, columns = np.unique(self._columns[chosen], return_inverse=True)
+        rows = np.zeros((len(papers), len(used)), np.float32)
+        rows[places[self._rows[chosen]], columns] = self._weights[chosen]
+        return rows @ rows.T
+
     def combine(self, paper_weights: Array) -> Array:
         """The weighted sum of the rows: one weight per term."""
         return np.bincount(self._columns, self._weights * paper_weights[self._rows], self.width)

@@ -7,19 +7,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from citewalk.models.encoders import Floats, unit
+from citewalk.search.feedback_signals import expected_merit, feedback_signals
 from citewalk.search.learning import learned_relevance
-from citewalk.search.link_signals import agreement, link_signals
+from citewalk.search.link_signals import link_signals
 from citewalk.search.named_paper import is_named
 from citewalk.search.pool_text import Array, Vocabulary
 from citewalk.search.run import BUILT_IN, Candidate, Run
-from citewalk.search.signals import (
-    Pool,
-    Rarity,
-    RequestTerms,
-    Signals,
-    direct_signals,
-    feedback_signals,
-)
+from citewalk.search.signals import Pool, Rarity, RequestTerms, Signals, direct_signals
 from citewalk.search.weights import Weights
 
 _RULED_OUT = 20.0
@@ -53,7 +47,7 @@ class Ranker:
         candidates = sorted(run.candidates, key=lambda candidate: candidate.paper.id)
         decided = [_outranking_verdict(run, candidate) for candidate in candidates]
         found = [(c, c.paper, len(c.findings), c.vector is None) for c in candidates]
-        state = (self.weights.first_pass, decided, found)
+        state = (self.weights, decided, found)
         if self._remembered is None or self._remembered[0] != state:
             self._remembered = state, self._from_pool(run, candidates, np.array(decided))
         return self._remembered[1]
@@ -66,14 +60,18 @@ class Ranker:
         asked = RequestTerms(run.request.keywords, text, self._rarity)
         direct = direct_signals(pool, asked, self._request_vector)
         places = _places(weighted(direct, self.weights.first_pass) + _RULED_OUT * decided)
-        signals = direct | feedback_signals(pool, places) | link_signals(pool, asked, places)
-        return Evidence(pool, signals, agreement(signals["cited"], places))
+        links, agreement = link_signals(pool, asked, places)
+        signals = direct | feedback_signals(pool, asked, places) | links
+        weights = self.weights.second_pass(agreement)
+        so_far = weighted(signals, {name: weights[name] for name in signals})
+        signals["expected_merit"] = expected_merit(pool, _places(so_far + _RULED_OUT * decided))
+        return Evidence(pool, signals, agreement)
 
     def _rank(self, run: Run) -> None:
         pool, signals, linked = self.evidence(run)
         excluded = np.array([_is_excluded(candidate) for candidate in pool.candidates])
         evidence = weighted(signals, self.weights.second_pass(linked)) - _RULED_OUT * excluded
-        evidence += self.weights.verdict * _verdict_signal(pool.candidates)
+        evidence += self.weights.verdict * (1 - linked) * _verdict_signal(pool.candidates)
         evidence = learned_relevance(pool, evidence)
         scores = sigmoid(evidence - np.sort(evidence)[-20:].mean() + 1)
         order: dict[Candidate, tuple[Any, ...]] = {}

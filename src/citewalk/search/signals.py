@@ -13,7 +13,7 @@ from itertools import pairwise
 import numpy as np
 
 from citewalk.library.terms import terms
-from citewalk.models.encoders import Floats, unit
+from citewalk.models.encoders import Floats
 from citewalk.search.actions import Search
 from citewalk.search.pool_text import Array, TermMatrix
 from citewalk.search.run import Candidate
@@ -24,8 +24,6 @@ Rarity = Callable[[Sequence[str]], Sequence[float]]
 _K1, _B = 1.2, 0.6
 _BEST_FEW = 5
 _MAX_PHRASES = 40
-_FEEDBACK_DEPTH = 50
-_NEIGHBOURS, _NEIGHBOURHOOD = 8, 300
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,42 +84,13 @@ def direct_signals(pool: Pool, asked: RequestTerms, request_vector: Floats) -> S
         present = text.has_phrase(phrase)
         matched += present * (1 + np.log(text.size / max(present.sum(), 1)))
     return {
-        "bm25": _scaled((counts / (counts + damping[:, None])) @ asked.weights),
-        "coverage": _scaled((counts > 0) @ asked.weights),
-        "title": _scaled(text.in_title(asked.distinct) @ asked.weights),
-        "phrases": _scaled(matched),
+        "bm25": scaled((counts / (counts + damping[:, None])) @ asked.weights),
+        "coverage": scaled((counts > 0) @ asked.weights),
+        "title": scaled(text.in_title(asked.distinct) @ asked.weights),
+        "phrases": scaled(matched),
         "cosine": pool.likeness(request_vector),
-        "search_rank": _scaled(np.array([_search_credit(c) for c in pool.candidates])),
+        "search_rank": scaled(np.array([_search_credit(c) for c in pool.candidates])),
     }
-
-
-def feedback_signals(pool: Pool, places: Array) -> Signals:
-    """How much each paper resembles the best ones. `places` counts from 0, best first."""
-    signals: Signals = {}
-    for name, reach in (("near", 3.0), ("wide", 15.0)):
-        weights = np.exp(-places / reach) * (places < _FEEDBACK_DEPTH)
-        # Each paper is compared with the others only, or the leaders would just confirm themselves.
-        others = np.maximum(weights.sum() - weights, 1e-9)
-        by_meaning = pool.vectors @ (weights @ pool.vectors).astype(np.float32) - weights
-        by_words = pool.text.apply(pool.text.combine(weights)) - weights
-        signals[f"meaning_{name}"] = pool.relative(by_meaning / others)
-        signals[f"words_{name}"] = np.sqrt(_scaled(np.maximum(by_words, 0) / others))
-    # What sets the best papers apart from the rest of the pool.
-    centred = unit(pool.vectors - pool.vectors.mean(axis=0))
-    signals["contrast"] = pool.relative(centred @ unit(weights @ centred))
-    signals["neighbours"] = pool.relative(_merit_of_neighbours(centred, places))
-    return signals
-
-
-def _merit_of_neighbours(centred: Floats, places: Array) -> Array:
-    """Relevant papers lie together: the mean merit of the better papers nearest to each."""
-    better = np.argsort(places)[:_NEIGHBOURHOOD]
-    if len(better) <= _NEIGHBOURS:
-        return np.zeros(len(places))
-    distance = -centred @ centred[better].T
-    distance[better, np.arange(len(better))] = np.inf
-    nearest = np.argpartition(distance, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
-    return np.asarray((1 / (1 + places[better] / 20))[nearest].mean(axis=1))
 
 
 def _search_credit(candidate: Candidate) -> float:
@@ -137,5 +106,5 @@ def _best(values: Array) -> float:
     return float(np.sort(values)[-_BEST_FEW:].mean())
 
 
-def _scaled(values: Array) -> Array:
+def scaled(values: Array) -> Array:
     return np.asarray(values / max(_best(values), 1e-9))

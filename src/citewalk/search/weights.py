@@ -14,7 +14,10 @@ class Weights:
     linked: dict[str, float]
     """Over all signals: where links say little, and where they say much."""
     verdict: float
-    """For the Selector's log-odds. Chosen: labels that are citations want 0, and experts' more."""
+    """For the Selector's log-odds, where links say little.
+
+    It is chosen, not fitted: labels that are citations want 0, and experts' labels want more.
+    """
     selector: dict[str, float]
     """Log-odds of a yes, from `cross_encoder`, `cosine` and a `bias`."""
 
