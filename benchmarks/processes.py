@@ -32,6 +32,7 @@ def empty_home() -> Iterator[None]:
 def python(*arguments: object) -> Cost:
     """A child's peak memory starts from its parent's, so call this before loading anything big."""
     with empty_home():
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # or torch would be compiled every time
         words, started = [sys.executable, *map(str, arguments)], time.perf_counter()
         process = subprocess.Popen(words, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
         _, status, usage = os.wait4(process.pid, 0)

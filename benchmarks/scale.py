@@ -29,7 +29,7 @@ def add_part(folder: Path, part: int, size: int) -> Cost:
     cost = command(
         "import", folder / f"{part}.jsonl", "--library", folder / "large", "--no-vectors"
     )
-    with Workspace(str(folder / "large")) as workspace:
+    with Workspace(str(folder / "large"), create=True) as workspace:  # which derives nothing yet
         assert workspace.library.store.last_change() == (part + 1) * size
         (vectors := vector_folder(workspace)).mkdir(parents=True, exist_ok=True)
     with (folder / f"{part}.int8").open("rb") as made, (vectors / "rows.int8").open("ab") as rows:

@@ -1,11 +1,13 @@
 """Time on the largest collection, as ratios to plain.py in the same run. No score is cached."""
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
@@ -23,7 +25,7 @@ from citewalk.search.effort import EFFORTS
 from citewalk.search.workspace import Workspace
 
 PLAIN = Path(__file__).with_name("plain.py")
-PAIRS, KEYWORD_QUERIES, BATCH = 50, 200, 100
+PAIRS, KEYWORD_QUERIES, KEYWORD_ROUNDS, BATCH = 50, 200, 3, 100
 
 
 def timed(work: Callable, *given: object) -> float:
@@ -42,6 +44,7 @@ def build_index(library: str, index: Path) -> None:
 
 
 def whole_processes(library: str, index: Path, requests: list[str]) -> None:
+    python(PLAIN, index, "owls"), command("search", "owls", "--library", library)  # fills caches
     pairs = [
         (python(PLAIN, index, r), command("search", r, "--library", library)) for r in requests
     ]
@@ -74,10 +77,15 @@ def parts(plain, library: str, queries: list[str]) -> None:
     with Workspace(library, cached=False) as workspace:
         find = workspace.library.by_keywords
         for limit in (10, 100):
-            theirs = sum(timed(plain.by_keywords, text, limit) for text in queries)
-            ours = sum(timed(find, Query(text), DateRange(), limit) for text in queries)
-            each = 1000 / len(queries)
-            print(f"keywords, top {limit}: {ours * each:.1f} ms, bm25s {theirs * each:.1f} ms")
+            pairs = [
+                (
+                    timed(plain.by_keywords, text, limit),
+                    timed(find, Query(text), DateRange(), limit),
+                )
+                for text in queries * KEYWORD_ROUNDS
+            ]
+            theirs, ours = 1000 * np.mean(pairs, axis=0)
+            print(f"keywords, top {limit}: {ours:.1f} ms, bm25s {theirs:.1f} ms")
         request = queries[0]
         texts = [paper.text for paper in workspace.library.find(Query(request), Scope(), PAIRS)]
         scores = []
@@ -101,8 +109,8 @@ def retrieval(library: str, queries: list[str], port: int) -> None:
             client.post(f"http://127.0.0.1:{port}/retrieve", json=body).raise_for_status()
 
         def direct(batch: list[str]) -> None:
-            for text in batch:
-                workspace.library.find(Query(text), Scope(), 3)
+            with ThreadPoolExecutor(os.cpu_count()) as cores:
+                list(cores.map(lambda text: workspace.library.find(Query(text), Scope(), 3), batch))
 
         try:
             served(queries[-3:]), direct(queries[-3:])
