@@ -12,6 +12,7 @@ _FILLER = either(
     "me us am to for in of a an the all some few several with about on been exists? existing "
     "related relevant recent latest cutting.edge examples? good academic scientific such that"
 )
+_FILLER_IN_QUESTION = either("out scholarly prior previous early initial first")
 _AUXILIARY = either("that which where who have has had been are is were was done conducted there")
 _TREATING = either(
     "discuss show explor examin investigat propos describ address focus introduc present provid "
@@ -22,10 +23,18 @@ _LEAD_IN = (
     rf"(?:{_AUXILIARY} )*(?:{_TREATING}(?:e|e?s|ed|ing|y|ie[sd])? )?(?:{ABOUT} )?"
     r"(?:the (?:topic|use|application) of |the (?:claim|idea) that |using )?(?:the )?"
 )
+# Asking for something other than papers: "Is there a dataset that", "Could you name some tools".
+_SEEKING = (
+    r"(?:(?:is|are) there|(?:has|have) there been|where can i find"
+    r"|do you know(?: of| about)?(?= (?:an?|any|some) )"
+    r"|(?:can|could|would) you (?:please )?(?:find|recommend|suggest|list|name|provide)(?: me)?)"
+    r" (?:(?:any|some|such|a few|examples of) )*"
+)
 _OPENING = pattern(
-    rf"(?:{_ASKING},? (?:(?:{_ASKING}|{_FILLER}),? )*(?:{PAPERS} )+{_LEAD_IN}"
+    rf"(?:(?:in )?{_ASKING},? (?:(?:{_ASKING}|{_FILLER}|{_FILLER_IN_QUESTION}),? )*"
+    rf"(?:{PAPERS} )+{_LEAD_IN}"
     rf"|(?:{_FILLER} )*(?:{PAPERS} )+(?=(?:{_AUXILIARY}|{ABOUT}|{_TREATING}ing) ){_LEAD_IN}"
-    r"|(?:please |(?:can|could) you )*"
+    rf"|{_SEEKING}|(?:please |(?:can|could) you )*"
     r"(?:(?:give|show|find|tell) me(?: about)?|i(?: am|'m) looking for) )"
 )
 # "RAG papers" asks for RAG, but "summarization of scientific papers" is about papers.
