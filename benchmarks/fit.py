@@ -1,4 +1,4 @@
-"""Fits the built-in tier's weights and writes src/citewalk/search/weights.json.
+"""Fits the built-in tier's weights and writes src/citewalk/search/ranking/weights.json.
 
 Only the fitting queries of query_sets.py are read. Crawls and signals use the present weights, so
 after a change to the signals run it twice, deleting --kept in between.
@@ -19,13 +19,13 @@ from citewalk.evaluation.queries import LabelledQuery
 from citewalk.evaluation.search import run_query
 from citewalk.search.agents import built_in_selector
 from citewalk.search.engine import Engine
-from citewalk.search.options import Options
-from citewalk.search.ranking import weighted
-from citewalk.search.run import Run
-from citewalk.search.weights import Weights, fitted_weights
-from citewalk.search.workspace import Workspace
+from citewalk.search.ranking.ranker import weighted
+from citewalk.search.ranking.weights import Weights, fitted_weights
+from citewalk.search.run.options import Options
+from citewalk.search.run.state import Run
+from citewalk.workspace import Workspace
 
-WEIGHTS_FILE = Path(__file__).parents[1] / "src/citewalk/search/weights.json"
+WEIGHTS_FILE = Path(__file__).parents[1] / "src/citewalk/search/ranking/weights.json"
 DIRECT = ("bm25", "coverage", "title", "phrases", "cosine", "search_rank")
 SELECTED_FROM, SELECTOR_QUERIES, OFF_TOPIC_FROM, OFF_TOPIC_QUERIES = 20, 32, 8, 16
 

@@ -9,9 +9,9 @@ from scipy.optimize import minimize, minimize_scalar
 from scipy.sparse import csr_matrix
 from scipy.special import expit, log_softmax
 
-from citewalk.search.ranking import weighted
-from citewalk.search.signals import Signals
-from citewalk.search.weights import Weights
+from citewalk.search.ranking.ranker import weighted
+from citewalk.search.ranking.signals import Signals
+from citewalk.search.ranking.weights import Weights
 
 OFTEN_MISSING = ("search_rank", "cited_in_passage", "co_cited_in_sentence")
 POORER_SHARE = 0.25

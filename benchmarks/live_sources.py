@@ -24,10 +24,10 @@ from sources.standin.server import FAULTS
 
 import citewalk
 from citewalk.core.settings import Settings, load
-from citewalk.formats.jsonl import read_objects
+from citewalk.formats.io.jsonl import read_objects
 from citewalk.library.embedded.library import EmbeddedLibrary
 from citewalk.models.encoders import Embedder
-from citewalk.search.asking import Asker
+from citewalk.search.crawling.asking import Asker
 
 TOP = 50
 KEYLESS = ("arxiv", "ar5iv", "openalex", "europepmc", "pubmed")

@@ -16,7 +16,7 @@ from citewalk.evaluation.questions import Question, read_questions
 from citewalk.models.reader import Reader
 from citewalk.qa.matching import exact_match
 from citewalk.qa.retrieval import Retrieval
-from citewalk.search.workspace import Workspace
+from citewalk.workspace import Workspace
 
 OFF_TOPIC_QUESTIONS = 100
 

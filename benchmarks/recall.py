@@ -19,11 +19,11 @@ from query_sets import QuerySet, arguments, kept, library_of, query_sets
 from citewalk.evaluation.metrics import estimate, retrieval_metrics
 from citewalk.evaluation.queries import LabelledQuery
 from citewalk.evaluation.search import attempt, run_query
-from citewalk.search.effort import EFFORTS, NORMAL
 from citewalk.search.engine import Engine
-from citewalk.search.options import Options
-from citewalk.search.weights import Weights, fitted_weights
-from citewalk.search.workspace import Workspace
+from citewalk.search.ranking.weights import Weights, fitted_weights
+from citewalk.search.run.effort import EFFORTS, NORMAL
+from citewalk.search.run.options import Options
+from citewalk.workspace import Workspace
 
 FOLDS = 3
 OFF_TOPIC_QUERIES = 3

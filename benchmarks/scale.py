@@ -15,7 +15,7 @@ from query_sets import arguments, kept, library_of, query_sets
 
 from citewalk.core.source import Query, Scope
 from citewalk.library.embedded.watermark import Watermark
-from citewalk.search.workspace import Workspace
+from citewalk.workspace import Workspace
 
 NEAREST = 200
 

@@ -21,8 +21,8 @@ import citewalk
 from citewalk.core.dates import DateRange
 from citewalk.core.source import Query, Scope
 from citewalk.models.encoders import unit
-from citewalk.search.effort import EFFORTS
-from citewalk.search.workspace import Workspace
+from citewalk.search.run.effort import EFFORTS
+from citewalk.workspace import Workspace
 
 PLAIN = Path(__file__).with_name("plain.py")
 PAIRS, KEYWORD_QUERIES, KEYWORD_ROUNDS, BATCH = 50, 200, 3, 100

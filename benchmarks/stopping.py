@@ -13,11 +13,11 @@ from query_sets import arguments, library_of, query_sets
 from citewalk.evaluation.metrics import estimate
 from citewalk.evaluation.queries import LabelledQuery
 from citewalk.evaluation.search import run_query
-from citewalk.search.actions import Search
-from citewalk.search.coverage import coverage_of
-from citewalk.search.options import Options
-from citewalk.search.run import Run
-from citewalk.search.workspace import Workspace
+from citewalk.search.results.coverage import coverage_of
+from citewalk.search.run.actions import Search
+from citewalk.search.run.options import Options
+from citewalk.search.run.state import Run
+from citewalk.workspace import Workspace
 
 
 def saturation(run: Run) -> float:

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from citewalk.core.text import sentences
 from citewalk.models.encoders import quantise, unit
-from citewalk.search.workspace import Workspace
+from citewalk.text.sentences import sentences
+from citewalk.workspace import Workspace
 
 PARENTS_EVERY, CITING_EVERY, REFERENCES = 3, 50, 30
 SYLLABLES = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from citewalk.search.llm.grammar import read_session, write_session
-from citewalk.search.llm.passages import excerpt, locate_quote, passages
-from citewalk.search.llm.templates import fill, inert
-from citewalk.search.llm.verdicts import probability_of_true, read_verdict, write_verdict
+from citewalk.models.language.templates import fill, inert
+from citewalk.search.crawling.grammar import read_session, write_session
+from citewalk.search.selecting.verdicts import probability_of_true, read_verdict, write_verdict
+from citewalk.text.passages import excerpt, locate_quote, passages
 
 phrases = st.from_regex(r"[a-zA-Z0-9]([a-z0-9 .()-]{0,20}[a-z])?", fullmatch=True).map(
     lambda text: " ".join(text.split())

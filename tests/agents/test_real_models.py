@@ -177,9 +177,9 @@ def test_a_downloaded_model_and_a_library_need_no_network(checkpoint, command, o
     with monkeypatch.context() as patch:
         patch.setattr(socket, "getaddrinfo", lambda *where, **_: refuse(None, where))
         patch.setattr("huggingface_hub.HfApi.repo_info", lambda *where, **_: refuse(None, where))
-        patch.setattr("citewalk.search.llm.selector._REASON_TOKENS", 8)
-        patch.setattr("citewalk.search.llm.selector._CRITERION_TOKENS", 0)
-        patch.setattr("citewalk.search.llm.splitting._REPLY_TOKENS", 8)
+        patch.setattr("citewalk.search.selecting.model._REASON_TOKENS", 8)
+        patch.setattr("citewalk.search.selecting.model._CRITERION_TOKENS", 0)
+        patch.setattr("citewalk.search.understanding.splitting._REPLY_TOKENS", 8)
         options = ["--selector-model", f"hf:{SMALL}", "--max-papers", 1, "--top", 1]
         result = command(
             "search", "barn voles", "--library", owls, *options, "--format", "json"

@@ -8,7 +8,7 @@ import threading
 
 import pytest
 
-from citewalk.formats.languages import language_code
+from citewalk.formats.fields.languages import language_code
 from citewalk.formats.reading import read_papers
 
 ENTRY = "@misc{{k, title = {{{}}}}}\n".format

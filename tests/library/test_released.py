@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from commands import citewalk, ids, import_papers, search
 
-from citewalk.search.llm.templates import load_templates
+from citewalk.models.language.templates import load_templates
 from citewalk.training.recipe import load_recipe
 
 ARCHIVES = sorted((Path(__file__).parent / "released").glob("*.zip"))

@@ -12,9 +12,9 @@ from sources.conftest import catalogue, standin
 from sources.corpus import MEDICAL_CLASSIC, id_of
 
 from citewalk.mcp.server import create_server
-from citewalk.search.options import Options
-from citewalk.search.run_store import RunStore
-from citewalk.search.workspace import Workspace
+from citewalk.search.run.options import Options
+from citewalk.search.run.store import RunStore
+from citewalk.workspace import Workspace
 
 __all__ = ["catalogue", "owls", "standin"]
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from citewalk.models.encoders import unit, windows
-from citewalk.search.workspace import Workspace
+from citewalk.workspace import Workspace
 
 REQUEST = "does sleep improve memory"
 TEXTS = [

@@ -6,7 +6,7 @@ import pytest
 from commands import citewalk, ids, import_papers, search
 
 import citewalk as api
-from citewalk.search.selector import BuiltInSelector
+from citewalk.search.selecting.built_in import BuiltInSelector
 
 QUERY = "how sleep affects memory consolidation"
 

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from citewalk.core.dates import DateRange
-from citewalk.search.queries import sub_queries
+from citewalk.search.crawling.queries import sub_queries
 from citewalk.search.understanding import understand
 
 

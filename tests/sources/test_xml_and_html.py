@@ -6,11 +6,11 @@ import json
 import pytest
 
 from citewalk.core.paper import Paper, Reference
-from citewalk.formats.arxiv_html import article_from_html, read_arxiv_html
-from citewalk.formats.citation_text import could_be_title, reference_from_text
-from citewalk.formats.jats import read_jats
-from citewalk.formats.markup import strip_tags
-from citewalk.formats.pubmed_xml import read_pubmed_xml
+from citewalk.formats.articles.arxiv_html import article_from_html, read_arxiv_html
+from citewalk.formats.articles.jats import read_jats
+from citewalk.formats.bibliographic.pubmed_xml import read_pubmed_xml
+from citewalk.formats.fields.citation_text import could_be_title, reference_from_text
+from citewalk.formats.io.markup import strip_tags
 from citewalk.formats.records import Deletion, Problem
 from citewalk.sources.arxiv import parse_page
 

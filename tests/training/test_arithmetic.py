@@ -13,9 +13,9 @@ from citewalk.core.language_model import Completion
 from citewalk.core.request import Judgement
 from citewalk.evaluation.queries import read_queries
 from citewalk.evaluation.questions import read_questions
-from citewalk.search.workspace import Workspace
 from citewalk.training.job import Job
 from citewalk.training.recipe import load_recipe
+from citewalk.workspace import Workspace
 
 pytestmark = pytest.mark.learns
 
@@ -65,8 +65,8 @@ class Scripted:
     def __init__(self, *replies):
         from transformers import AutoTokenizer
 
+        from citewalk.models.language.templates import Templates
         from citewalk.models.language.weights import locate
-        from citewalk.search.llm.templates import Templates
 
         folder = locate("HuggingFaceTB/SmolLM2-135M-Instruct")[0]
         self.tokenizer, self.templates = AutoTokenizer.from_pretrained(folder), Templates()

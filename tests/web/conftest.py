@@ -5,7 +5,7 @@ from agents.scripted import owls, server
 from sources.conftest import catalogue, standin
 from web.serving import Gate, running
 
-from citewalk.search.options import Options
+from citewalk.search.run.options import Options
 
 __all__ = ["catalogue", "owls", "server", "standin"]
 

@@ -3,7 +3,7 @@ import time
 from commands import ids
 from web.serving import body_of, refusal
 
-from citewalk.search.options import DEMO
+from citewalk.workspace import DEMO
 
 BIBTEX = """
 @article{a, title={Barn owls hunt voles}, author={Lindqvist, Ben}, year=2019, doi={10.1000/barn}}

@@ -18,7 +18,8 @@ from web.browsing import (
 )
 from web.serving import REQUEST, TOKEN, paper, running
 
-from citewalk.search.options import DEMO, Options
+from citewalk.search.run.options import Options
+from citewalk.workspace import DEMO
 
 __all__ = ["browser", "check", "page"]
 

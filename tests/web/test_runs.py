@@ -11,8 +11,8 @@ from agents.scripted import Raw
 from commands import citewalk, citewalk_process, ids, search
 from web.serving import REQUEST, Client, body_of, paper, refusal
 
-from citewalk.search.options import DEMO
 from citewalk.web import limits
+from citewalk.workspace import DEMO
 
 
 def test_a_search_gives_what_the_command_line_gives(api, owls):

@@ -14,6 +14,6 @@ from citewalk.core.errors import UsageError as UsageError
 from citewalk.core.paper import Paper as Paper
 from citewalk.library.report import ImportReport as ImportReport
 from citewalk.qa.answer import Answer as Answer
-from citewalk.search.exporting import export as export
-from citewalk.search.result import RankedPaper as RankedPaper
-from citewalk.search.result import Result as Result
+from citewalk.search.results.exporting import export as export
+from citewalk.search.results.result import RankedPaper as RankedPaper
+from citewalk.search.results.result import Result as Result

@@ -9,7 +9,7 @@ from citewalk._api.arguments import Location, blocking, several
 from citewalk.core.dates import DateRange
 from citewalk.qa.answer import Answer
 from citewalk.qa.asking import answer_question, checked_question
-from citewalk.search.workspace import Workspace, library_location
+from citewalk.workspace import Workspace, library_location
 
 
 async def ask_async(

@@ -13,8 +13,8 @@ from citewalk.formats.reading import read_papers
 from citewalk.formats.records import Record
 from citewalk.library.importing import Progress, add_vectors, import_records
 from citewalk.library.report import ImportReport
-from citewalk.search.executor import Executor
-from citewalk.search.workspace import Workspace, library_location
+from citewalk.search.crawling.executor import Executor
+from citewalk.workspace import Workspace, library_location
 
 _LOOKUP_BATCH = 100
 

@@ -10,14 +10,14 @@ from citewalk._api.arguments import Location, OnProgress, blocking, check_top, w
 from citewalk.core.errors import CitewalkError
 from citewalk.core.settings import home
 from citewalk.formats.records import Problem
-from citewalk.search import review
+from citewalk.review import explaining as review
+from citewalk.review.marking import Marking, MarkReport, make_mark, mark_papers, read_markings
+from citewalk.review.report import write_report
 from citewalk.search.engine import Engine, prepare_resume, prepare_update
-from citewalk.search.marking import Marking, MarkReport, make_mark, mark_papers, read_markings
-from citewalk.search.report import write_report
-from citewalk.search.result import Result, result_of
-from citewalk.search.run import Header, Run
-from citewalk.search.run_store import RunStore
-from citewalk.search.workspace import Workspace
+from citewalk.search.results.result import Result, result_of
+from citewalk.search.run.state import Header, Run
+from citewalk.search.run.store import RunStore
+from citewalk.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -11,13 +11,13 @@ from citewalk.core.dates import DateRange
 from citewalk.core.errors import UsageError
 from citewalk.core.settings import home
 from citewalk.core.text import clean
-from citewalk.search.effort import NORMAL
 from citewalk.search.engine import Engine
-from citewalk.search.options import DEFAULT_DEPTH, Options
-from citewalk.search.result import Result, result_of
-from citewalk.search.run_store import RunStore
+from citewalk.search.results.result import Result, result_of
+from citewalk.search.run.effort import NORMAL
+from citewalk.search.run.options import DEFAULT_DEPTH, Options
+from citewalk.search.run.store import RunStore
 from citewalk.search.seeds import read_known
-from citewalk.search.workspace import Workspace, library_location
+from citewalk.workspace import Workspace, library_location
 
 
 async def find_papers_async(
@@ -108,7 +108,7 @@ def _absolute(path: Location | None) -> str:
 
 
 def _language(name: str) -> str:
-    from citewalk.formats.languages import language_code
+    from citewalk.formats.fields.languages import language_code
 
     if code := language_code(name):
         return code
@@ -116,7 +116,7 @@ def _language(name: str) -> str:
 
 
 def _publication_type(name: str) -> str:
-    from citewalk.formats.publication_types import known_types
+    from citewalk.formats.fields.publication_types import known_types
 
     name = clean(name).lower()
     return [*known_types([name, name.removesuffix("s")]), name][0]

@@ -47,13 +47,11 @@ class _Build:
         import asyncio
 
         from citewalk.core.language_model import ModelError
-        from citewalk.models.language.opening import Models
-        from citewalk.search.llm.agents import open_model
-        from citewalk.search.llm.templates import Templates
-        from citewalk.search.options import refuse_without_model
-        from citewalk.search.workspace import Workspace, library_location
+        from citewalk.models.language.opening import Models, open_model, refuse_without_model
+        from citewalk.models.language.templates import Templates
         from citewalk.training.data.building import Builder, build
         from citewalk.training.recipe import load_recipe
+        from citewalk.workspace import Workspace, library_location
 
         if not self.model:
             refuse_without_model(base_url=self.base_url, max_tokens=self.max_tokens)

@@ -56,12 +56,10 @@ def eval_qa(
     from citewalk.evaluation.qa import Agent, evaluate
     from citewalk.evaluation.questions import read_questions
     from citewalk.evaluation.retrievers import open_retriever
-    from citewalk.models.language.opening import Models
+    from citewalk.models.language.opening import Models, open_model, refuse_without_model
+    from citewalk.models.language.tally import Tally
     from citewalk.qa.asking import CHAT_TURNS, rules_for
-    from citewalk.search.llm.agents import open_model
-    from citewalk.search.llm.tally import Tally
-    from citewalk.search.options import refuse_without_model
-    from citewalk.search.workspace import Workspace, library_location
+    from citewalk.workspace import Workspace, library_location
 
     systems = list(dict.fromkeys(system or [System.AGENT if model else System.READER]))
     if not model and (prompted := [name for name in systems if name != System.READER]):

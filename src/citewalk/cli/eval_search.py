@@ -63,8 +63,8 @@ def eval_search(
     from citewalk.evaluation import search as evaluation
     from citewalk.evaluation.queries import read_queries
     from citewalk.models.language.opening import Models
-    from citewalk.search.options import Options
-    from citewalk.search.workspace import Workspace, library_location
+    from citewalk.search.run.options import Options
+    from citewalk.workspace import Workspace, library_location
 
     chosen = list(enumerate(read_queries(queries)))[::every][:limit]
     names = [name.lower() for name in system or ["citewalk"]]

@@ -37,13 +37,12 @@ def eval_selector(
     from citewalk.core.request import Selector
     from citewalk.evaluation.pairs import read_pairs
     from citewalk.evaluation.selector import judge_pairs, summarise
-    from citewalk.models.language.opening import Models
+    from citewalk.models.language.opening import Models, open_model, refuse_without_model
+    from citewalk.models.language.tally import Tally
     from citewalk.search.agents import built_in_selector
-    from citewalk.search.llm.agents import is_pasa, open_model
-    from citewalk.search.llm.selector import ModelSelector
-    from citewalk.search.llm.tally import Tally
-    from citewalk.search.options import refuse_without_model
-    from citewalk.search.workspace import Workspace, library_location
+    from citewalk.search.model_agents import is_pasa
+    from citewalk.search.selecting.model import ModelSelector
+    from citewalk.workspace import Workspace, library_location
 
     pasa, tally = is_pasa(preset), Tally()
     if not model:

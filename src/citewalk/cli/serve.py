@@ -11,7 +11,7 @@ from citewalk.cli.options import option
 from citewalk.cli.terminal import activity, progress_bars, say
 
 if TYPE_CHECKING:
-    from citewalk.search.options import Options
+    from citewalk.search.run.options import Options
 
 _SERVER = "Server"
 
@@ -92,11 +92,11 @@ def served_options(
     """What every search of a server starts from, checked now and not at the first request."""
     from citewalk.core.settings import load
     from citewalk.models.language.opening import split_spec
-    from citewalk.search.llm.templates import load_templates
-    from citewalk.search.options import Options
-    from citewalk.search.workspace import library_location
+    from citewalk.models.language.templates import load_templates
+    from citewalk.search.run.options import Options
     from citewalk.sources import chosen_names
     from citewalk.sources.settings import SourceSettings
+    from citewalk.workspace import library_location
 
     for spec in filter(None, models):
         split_spec(spec)

@@ -46,7 +46,7 @@ def chosen_format(format: Format | None, output: Path | None) -> Format:
 
 
 def show(result: "Result", format: Format, output: Path | None) -> None:
-    from citewalk.search import exporting
+    from citewalk.search.results import exporting
 
     say(f"Understood as {exporting.understood_as(result.understood)}", "dim")
     if format == Format.TABLE:
@@ -74,8 +74,8 @@ def show(result: "Result", format: Format, output: Path | None) -> None:
 
 def _pasa_tree(run: str) -> str:
     from citewalk.core.settings import home
-    from citewalk.search.llm.tree import result_tree
-    from citewalk.search.run_store import RunStore
+    from citewalk.search.results.tree import result_tree
+    from citewalk.search.run.store import RunStore
 
     with closing(RunStore(home())) as store:
         return json.dumps(result_tree(store.load(run)), ensure_ascii=False, indent=2) + "\n"
@@ -104,7 +104,7 @@ def _show_table(result: "Result", output: Path | None) -> None:
 
 
 def _entry(ranked: "RankedPaper") -> Text:
-    from citewalk.search.exporting import byline, short_trail
+    from citewalk.search.results.exporting import byline, short_trail
 
     title = Text(ranked.title, "bold")
     for flag in ranked.flags:

@@ -120,8 +120,8 @@ def ppo(
 ) -> None:
     """Improve a Crawler with session-level PPO."""
     job = _job([queries], model, output, preset, settings, check, templates)
-    from citewalk.search.workspace import Workspace, library_location
     from citewalk.training.ppo.loop import train_ppo
+    from citewalk.workspace import Workspace, library_location
 
     with Workspace(library_location(library)) as workspace:
         summary = train_ppo(job, workspace)
@@ -142,8 +142,8 @@ def grpo(
 ) -> None:
     """Improve a QA agent with GRPO and the exact-match reward."""
     job = _job([questions], model, output, preset, settings, check, templates)
-    from citewalk.search.workspace import Workspace, library_location
     from citewalk.training.grpo import train_grpo
+    from citewalk.workspace import Workspace, library_location
 
     with Workspace(library_location(library)) as workspace:
         assert workspace.library
@@ -191,10 +191,10 @@ def compare(
     format: options.TableOrJson = PlainFormat.TABLE,
 ) -> None:
     """Measure checkpoints on held-out examples, with each one's paired gain over the last."""
-    from citewalk.search.workspace import Workspace, library_location
     from citewalk.training import comparison
     from citewalk.training.job import require_train_extra
     from citewalk.training.recipe import load_recipe
+    from citewalk.workspace import Workspace, library_location
 
     recipe, models = load_recipe(preset, settings), [_checkpoint(spec) for spec in model]
     if role != Role.CROSS_ENCODER:

@@ -7,6 +7,8 @@ from typing import Literal, Protocol
 from citewalk.core.dates import DateRange
 from citewalk.core.paper import Paper
 
+BUILT_IN = "built-in"
+
 Decision = Literal["yes", "no", "unjudged"]
 
 

@@ -1,4 +1,4 @@
-"""Cleaning, comparing and splitting the English text of papers and requests."""
+"""Cleaning and comparing the English text of papers and requests."""
 
 import re
 import unicodedata
@@ -21,10 +21,6 @@ _UNSAFE = re.compile(
 )
 _STROKES = str.maketrans("øłđ", "old")  # these letters have no decomposed form
 _WORD = re.compile(r"[^\W_]+")
-_ABBREVIATION = r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bal\.)(?<!\bvs\.)(?<!\bFig\.)(?<!\b[A-Z]\.)"
-_SENTENCE_BREAK = re.compile(
-    rf"(?<=[.?!]){_ABBREVIATION}\s+(?=[A-Z0-9\"“(\[])|(?<=[a-z)]{{2}}\.)(?=[A-Z][a-z ])"
-)
 
 
 def clean(text: str) -> str:
@@ -57,11 +53,6 @@ def content_words(text: str) -> list[str]:
 def title_key(title: str) -> str:
     """What two spellings of one title share. Digits stay, so "GPT-3" and "GPT-4" differ."""
     return "".join(words(title))
-
-
-def sentences(text: str) -> list[str]:
-    """The sentences of `text`, each an exact substring of it."""
-    return [sentence for sentence in _SENTENCE_BREAK.split(text) if sentence]
 
 
 def shorten(text: str, width: int) -> str:

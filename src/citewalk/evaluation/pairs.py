@@ -11,9 +11,9 @@ from citewalk.core.source import Query
 from citewalk.core.text import clean, words
 from citewalk.evaluation.queries import LabelledQuery, read_queries
 from citewalk.evaluation.questions import read_flag
-from citewalk.formats.jsonl import every_object, text_of
+from citewalk.formats.io.jsonl import every_object, text_of
 from citewalk.library.library import Library
-from citewalk.search.llm.verdicts import read_verdict
+from citewalk.search.selecting.verdicts import read_verdict
 
 _POOL = 100
 _PER_QUERY = 5

@@ -10,13 +10,13 @@ from citewalk.core.language_model import LanguageModel, Message, ModelError, Pro
 from citewalk.core.paper import Paper
 from citewalk.evaluation.metrics import Estimate, estimate
 from citewalk.evaluation.questions import Question
+from citewalk.models.language.tally import Tally
+from citewalk.models.language.templates import Templates, fill
 from citewalk.qa.asking import by_reader
 from citewalk.qa.episode import Rules, information, read_action, run_episode
 from citewalk.qa.matching import exact_match, token_f1
 from citewalk.qa.retrieval import Retrieve
-from citewalk.search.llm.tally import Tally
-from citewalk.search.llm.templates import Templates, fill
-from citewalk.search.workspace import Workspace
+from citewalk.workspace import Workspace
 
 _SHORT = "Write the answer as one short name or phrase, like this: <answer>insulin</answer>."
 _BASELINES = {

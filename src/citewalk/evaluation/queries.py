@@ -11,7 +11,7 @@ from citewalk.core.ids import canonical_id
 from citewalk.core.paper import Paper
 from citewalk.core.source import Scope
 from citewalk.core.text import clean, title_key
-from citewalk.formats.jsonl import every_object, text_of, texts_of
+from citewalk.formats.io.jsonl import every_object, text_of, texts_of
 
 # PaSa searches up to a week before the source paper's date, so as not to find that paper.
 _PASA_MARGIN = timedelta(days=7)

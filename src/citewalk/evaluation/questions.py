@@ -9,7 +9,7 @@ from typing import Any
 from citewalk.core.errors import CitewalkError
 from citewalk.core.ids import canonical_id
 from citewalk.core.text import clean, title_key
-from citewalk.formats.jsonl import every_object, text_of, texts_of
+from citewalk.formats.io.jsonl import every_object, text_of, texts_of
 from citewalk.qa.asking import checked_question
 
 _MAX_JSON_BYTES = 512 * 2**20

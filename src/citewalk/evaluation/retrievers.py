@@ -15,7 +15,7 @@ from citewalk.library.library import Library, Retriever
 from citewalk.library.opening import open_library
 from citewalk.models.encoders import Embedder
 from citewalk.qa.retrieval import Retrieval, Retrieve
-from citewalk.search.workspace import Workspace
+from citewalk.workspace import Workspace
 
 _E5 = "intfloat/e5-small-v2"
 

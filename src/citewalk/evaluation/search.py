@@ -18,10 +18,10 @@ from citewalk.evaluation.metrics import Estimate, estimate, retrieval_metrics
 from citewalk.evaluation.queries import LabelledQuery
 from citewalk.library.library import Retriever
 from citewalk.search.engine import Engine
-from citewalk.search.llm.tree import result_tree
-from citewalk.search.options import Options
-from citewalk.search.run import Run
-from citewalk.search.workspace import Workspace
+from citewalk.search.results.tree import result_tree
+from citewalk.search.run.options import Options
+from citewalk.search.run.state import Run
+from citewalk.workspace import Workspace
 
 _RETRIEVERS: dict[str, Retriever] = {
     "bm25": "keywords",

@@ -8,11 +8,11 @@ from typing import Literal
 
 from citewalk.core.ids import parse_id
 from citewalk.core.text import clean, shorten
-from citewalk.formats.files import guarded
-from citewalk.formats.notes import split_items
+from citewalk.formats.bibliographic.tables import COLUMNS, NAMING_COLUMNS, ids_of
+from citewalk.formats.fields.notes import split_items
+from citewalk.formats.io.files import guarded
+from citewalk.formats.io.rows import Layout, Row, read_rows
 from citewalk.formats.records import Problem
-from citewalk.formats.rows import Layout, Row, read_rows
-from citewalk.formats.tables import COLUMNS, NAMING_COLUMNS, ids_of
 
 Mark = Literal["yes", "no", "maybe"]
 

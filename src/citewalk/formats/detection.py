@@ -5,18 +5,18 @@ import zipfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from citewalk.formats import id_lists, tables
-from citewalk.formats.arxiv_html import read_arxiv_html
-from citewalk.formats.bibtex import read_bibtex
-from citewalk.formats.files import UnreadableError, encoding_of, head_of
-from citewalk.formats.jats import read_jats
-from citewalk.formats.json_papers import read_json, read_json_lines
-from citewalk.formats.medline import read_medline
-from citewalk.formats.pasa import INDEX_NAME, read_pasa_database, read_pasa_index
-from citewalk.formats.pubmed_xml import read_pubmed_xml
+from citewalk.formats.articles.arxiv_html import read_arxiv_html
+from citewalk.formats.articles.jats import read_jats
+from citewalk.formats.bibliographic import id_lists, tables
+from citewalk.formats.bibliographic.bibtex import read_bibtex
+from citewalk.formats.bibliographic.medline import read_medline
+from citewalk.formats.bibliographic.pubmed_xml import read_pubmed_xml
+from citewalk.formats.bibliographic.ris import read_endnote, read_ris
+from citewalk.formats.corpora.json_papers import read_json, read_json_lines
+from citewalk.formats.corpora.pasa import INDEX_NAME, read_pasa_database, read_pasa_index
+from citewalk.formats.io.files import UnreadableError, encoding_of, head_of
+from citewalk.formats.io.rows import ROWS_ABOVE_HEADER, find_header
 from citewalk.formats.records import Record
-from citewalk.formats.ris import read_endnote, read_ris
-from citewalk.formats.rows import ROWS_ABOVE_HEADER, find_header
 
 Reader = Callable[[Path], Iterator[Record]]
 
@@ -39,7 +39,7 @@ _FORMATS = "BibTeX, RIS, CSL-JSON, MEDLINE, CSV, xlsx, PubMed XML, JATS, JSON Li
 def reader_for(path: Path) -> Reader:
     head = head_of(path)
     if re.search(rb"(?:^\W*|\n)%PDF-\d", head[:1024]):
-        from citewalk.formats.pdf import read_pdf
+        from citewalk.formats.articles.pdf import read_pdf
 
         return read_pdf
     if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from citewalk.formats.files import guarded
+from citewalk.formats.io.files import guarded
 from citewalk.formats.records import Problem, Record
 
 # What lies beside papers in a folder without being any.
@@ -52,7 +52,7 @@ def _read_pipe(path: Path) -> Iterator[Record]:
 
 def _read_folder(folder: Path) -> Iterator[Record]:
     """In order of name, which is the order in which PubMed's update files must be applied."""
-    from citewalk.formats.pasa import INDEX_NAME
+    from citewalk.formats.corpora.pasa import INDEX_NAME
 
     names = sorted(path.name for path in folder.iterdir())
     # A browser keeps a saved page's pictures and scripts in a folder named after it.

@@ -9,11 +9,11 @@ from typing import Literal
 
 from citewalk.core.paper import Paper
 from citewalk.core.text import content_words, fold
-from citewalk.formats.bibtex import write_bibtex
-from citewalk.formats.csl import csl_item
-from citewalk.formats.names import name_parts
-from citewalk.formats.ris import write_ris
-from citewalk.formats.tables import write_csv
+from citewalk.formats.bibliographic.bibtex import write_bibtex
+from citewalk.formats.bibliographic.csl import csl_item
+from citewalk.formats.bibliographic.ris import write_ris
+from citewalk.formats.bibliographic.tables import write_csv
+from citewalk.formats.fields.names import name_parts
 
 ExportFormat = Literal["bibtex", "ris", "csl-json", "csv"]
 _UNACCENTED = str.maketrans({"ø": "o", "ł": "l", "đ": "d", "ı": "i", "æ": "ae", "œ": "oe"})  # noqa: RUF001

@@ -4,7 +4,7 @@ import hashlib
 from importlib.resources import as_file, files
 from pathlib import Path
 
-from citewalk.formats.native import read_native
+from citewalk.formats.corpora.native import read_native
 from citewalk.library.embedded.library import EmbeddedLibrary
 from citewalk.library.importing import add_vectors, import_records
 from citewalk.library.library import Library

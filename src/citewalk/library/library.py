@@ -11,13 +11,13 @@ import numpy as np
 from citewalk.core.dates import DateRange
 from citewalk.core.errors import CitewalkError
 from citewalk.core.identity import names_author
-from citewalk.core.mentions import with_mentions
 from citewalk.core.paper import Paper, Reference
 from citewalk.core.source import Query, Scope
 from citewalk.library import links
 from citewalk.library.directory import Directory
 from citewalk.library.store import Store
 from citewalk.models.encoders import Embedder, Floats, Vectors, unit
+from citewalk.text.mentions import with_mentions
 
 Advance = Callable[[int], None]
 Retriever = Literal["keywords", "vectors", "hybrid"]

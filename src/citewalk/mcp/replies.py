@@ -7,8 +7,8 @@ from pydantic import BaseModel, Field
 
 from citewalk.core.paper import Paper
 from citewalk.core.text import shorten
-from citewalk.search.exporting import short_trail
-from citewalk.search.result import RankedPaper
+from citewalk.search.results.exporting import short_trail
+from citewalk.search.results.result import RankedPaper
 
 _AUTHORS_IN_LIST = 3
 _AUTHORS_IN_RECORD = 30

@@ -23,16 +23,16 @@ from citewalk.core.source import Scope, outages
 from citewalk.core.text import clean, shorten
 from citewalk.mcp import replies
 from citewalk.qa.asking import answer_question
-from citewalk.search import actions
-from citewalk.search.effort import EffortName
+from citewalk.search.crawling.executor import Executor
 from citewalk.search.engine import Engine
-from citewalk.search.executor import Executor
-from citewalk.search.exporting import tally
-from citewalk.search.named_paper import as_reference
-from citewalk.search.options import DEFAULT_DEPTH, Options
-from citewalk.search.result import result_of
-from citewalk.search.run_store import RunStore
-from citewalk.search.workspace import Workspace
+from citewalk.search.results.exporting import tally
+from citewalk.search.results.result import result_of
+from citewalk.search.run import actions
+from citewalk.search.run.effort import EffortName
+from citewalk.search.run.options import DEFAULT_DEPTH, Options
+from citewalk.search.run.store import RunStore
+from citewalk.search.understanding.named_paper import as_reference
+from citewalk.workspace import Workspace
 
 _INSTRUCTIONS = (
     "Finds scholarly papers. Use search_papers for a set of papers and answer_question for one "

@@ -27,6 +27,8 @@ Floats = NDArray[np.float32]
 PAPER_TOKENS = 128
 _REQUEST_TOKENS = 192
 _WINDOW_OVERLAP = 32
+_MOST_WINDOWS = 3
+_LONGEST_TEXT = 50_000
 _CACHE_SECONDS = 30 * DAY
 
 
@@ -113,22 +115,27 @@ class CrossEncoder(Encoder):
     head = "score"
 
     def scores(self, request: str, texts: Sequence[str]) -> Floats:
-        """Logits of relevance. Long inputs are read in windows, so nothing is cut.
+        """Logits of relevance. A text scores as its best window, averaged over the request's.
 
-        A text scores as its best window, averaged over the request's windows.
+        To bound the time, a very long request is read in a few windows from start to end, and a
+        very long text in those that share most with the request.
         """
         parts = windows(self.tokens(request), _REQUEST_TOKENS)
+        spread = np.linspace(0, len(parts) - 1, min(len(parts), _MOST_WINDOWS))
+        parts = [parts[round(place)] for place in spread]
         length = self.model.config["max_position_embeddings"] - 3
 
         def score(text: str) -> bytes:
-            tokens = self.tokens(text)
-            best = [
-                max(self._logit(part, window) for window in windows(tokens, length - len(part)))
-                for part in parts
-            ]
+            tokens = self.tokens(text[:_LONGEST_TEXT])
+            best = [self._best_logit(part, windows(tokens, length - len(part))) for part in parts]
             return np.float32(np.mean(best)).tobytes()
 
         return np.frombuffer(b"".join(self.each(score, texts, request)), np.float32)
+
+    def _best_logit(self, request: list[int], texts: list[list[int]]) -> float:
+        asked = set(request)
+        nearest = sorted(texts, key=lambda text: -len(asked.intersection(text)))[:_MOST_WINDOWS]
+        return max(self._logit(request, text) for text in nearest)
 
     def _logit(self, request: list[int], text: list[int]) -> float:
         logits = self.run(request, text)

@@ -9,20 +9,23 @@ from citewalk.core.dates import DateRange
 from citewalk.core.errors import UsageError
 from citewalk.core.language_model import LanguageModel
 from citewalk.core.paper import Paper
+from citewalk.core.request import BUILT_IN
 from citewalk.core.source import Scope, outages
 from citewalk.core.text import clean, content_words, shorten
-from citewalk.models.language.opening import Models, continues_turns
+from citewalk.models.language.opening import (
+    Models,
+    continues_turns,
+    open_model,
+    refuse_without_model,
+)
+from citewalk.models.language.tally import Tally
 from citewalk.models.reader import Reader
 from citewalk.qa.answer import Answer
 from citewalk.qa.episode import Episode, Rules, run_episode
 from citewalk.qa.extraction import PAPERS, extract
 from citewalk.qa.grounding import declines, find_evidence
 from citewalk.qa.retrieval import Retrieval, Retrieve
-from citewalk.search.llm.agents import open_model
-from citewalk.search.llm.tally import Tally
-from citewalk.search.options import DEMO, DEMO_WARNING, refuse_without_model
-from citewalk.search.run import BUILT_IN
-from citewalk.search.workspace import Workspace
+from citewalk.workspace import DEMO, DEMO_WARNING, Workspace
 
 MAX_QUESTION_CHARACTERS = 2000
 CHAT_TURNS = "This server can't continue an assistant turn, so the episode used chat turns."

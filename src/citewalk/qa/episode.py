@@ -11,9 +11,9 @@ from typing import Literal, NamedTuple
 from citewalk.core.language_model import Completion, LanguageModel, Message, Prompt
 from citewalk.core.paper import Paper
 from citewalk.core.text import clean, shorten
+from citewalk.models.language.templates import Templates, fill
 from citewalk.qa.retrieval import Retrieve
-from citewalk.search.llm.passages import excerpt
-from citewalk.search.llm.templates import Templates, fill
+from citewalk.text.passages import excerpt
 
 STOPS = ("</search>", "</answer>")
 _LONGEST_ARGUMENT = 500

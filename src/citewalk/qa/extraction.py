@@ -13,7 +13,7 @@ from citewalk.models.reader import Reader, Span
 from citewalk.qa.answer import MOST_EVIDENCE, Evidence, cite
 from citewalk.qa.grounding import quotable
 from citewalk.qa.matching import normalise
-from citewalk.search.llm.passages import coverage, stems
+from citewalk.text.passages import coverage, stems
 
 PAPERS = 20
 _SCORED = 28

@@ -6,7 +6,7 @@ from citewalk.core.paper import Paper
 from citewalk.core.text import content_words
 from citewalk.qa.answer import MOST_EVIDENCE, Evidence, cite
 from citewalk.qa.matching import normalise
-from citewalk.search.llm.passages import coverage, find_words, passages, stems
+from citewalk.text.passages import coverage, find_words, passages, stems
 
 _NO_ANSWER = {"", "unknown", "none", "na", "not found", "not stated", "no answer", "i dont know"}
 _ANSWER_SHARE = 0.66

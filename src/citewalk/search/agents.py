@@ -5,12 +5,12 @@ from contextlib import asynccontextmanager
 
 from citewalk.core.request import Selector
 from citewalk.search.crawl import Crawler
-from citewalk.search.crawler import BuiltInCrawler
-from citewalk.search.executor import Executor
-from citewalk.search.run import Run
-from citewalk.search.selector import BuiltInSelector
-from citewalk.search.weights import fitted_weights
-from citewalk.search.workspace import Workspace
+from citewalk.search.crawling.built_in import BuiltInCrawler
+from citewalk.search.crawling.executor import Executor
+from citewalk.search.ranking.weights import fitted_weights
+from citewalk.search.run.state import Run
+from citewalk.search.selecting.built_in import BuiltInSelector
+from citewalk.workspace import Workspace
 
 
 def built_in_selector(workspace: Workspace) -> BuiltInSelector:
@@ -26,7 +26,7 @@ async def open_agents(
     if not run.options.uses_model:
         yield built_in
         return
-    from citewalk.search.llm.agents import open_model_agents
+    from citewalk.search.model_agents import open_model_agents
 
     async with open_model_agents(run, executor, *built_in) as agents:
         yield agents

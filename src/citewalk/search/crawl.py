@@ -7,9 +7,9 @@ from datetime import UTC, datetime
 from typing import Protocol
 
 from citewalk.core.text import count, shorten
-from citewalk.search.actions import Action, Search, Verbatim, kind_of
-from citewalk.search.executor import Executor
-from citewalk.search.run import Run, Step
+from citewalk.search.crawling.executor import Executor
+from citewalk.search.run.actions import Action, Search, Verbatim, kind_of
+from citewalk.search.run.state import Run, Step
 from citewalk.search.triage import Triage
 
 

@@ -10,25 +10,25 @@ from dataclasses import replace
 
 from citewalk.core.dates import DateRange
 from citewalk.core.errors import CitewalkError, UsageError
-from citewalk.core.request import Request, Selector
+from citewalk.core.request import BUILT_IN, Request, Selector
 from citewalk.core.text import clean, content_words, count, title_key, words
 from citewalk.library.library import Library
-from citewalk.search.actions import Citing, Hit, Outcome, Search, Verbatim
 from citewalk.search.agents import open_agents
 from citewalk.search.crawl import Crawler, crawl, now
-from citewalk.search.criteria import is_publication_kind
-from citewalk.search.effort import NORMAL, QUICK
-from citewalk.search.executor import Executor
-from citewalk.search.named_paper import pasted_id
-from citewalk.search.options import DEMO, DEMO_WARNING, Options
-from citewalk.search.ranking import Ranker
-from citewalk.search.run import BUILT_IN, WHOLE_LIBRARY, Header, Run
-from citewalk.search.run_store import RunStore, new_run_id
+from citewalk.search.crawling.executor import Executor
+from citewalk.search.ranking.ranker import Ranker
+from citewalk.search.ranking.weights import Weights, fitted_weights
+from citewalk.search.run.actions import Citing, Hit, Outcome, Search, Verbatim
+from citewalk.search.run.effort import NORMAL, QUICK
+from citewalk.search.run.options import Options
+from citewalk.search.run.state import WHOLE_LIBRARY, Header, Run
+from citewalk.search.run.store import RunStore, new_run_id
 from citewalk.search.seeds import Known, plant
+from citewalk.search.selecting.criteria import is_publication_kind
 from citewalk.search.triage import Triage
 from citewalk.search.understanding import understand
-from citewalk.search.weights import Weights, fitted_weights
-from citewalk.search.workspace import Workspace
+from citewalk.search.understanding.named_paper import pasted_id
+from citewalk.workspace import DEMO, DEMO_WARNING, Workspace
 
 MAX_SCREENED = 100_000
 _CRAWL_SHARE_OF_TIME = 0.8

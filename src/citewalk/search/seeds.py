@@ -11,12 +11,12 @@ from citewalk.core.identity import merge, same_work
 from citewalk.core.paper import Paper, Reference
 from citewalk.core.text import clean, shorten, title_key
 from citewalk.formats.records import Problem
-from citewalk.search.actions import Hit, Outcome
 from citewalk.search.crawl import now
-from citewalk.search.executor import Executor
-from citewalk.search.named_paper import as_reference
-from citewalk.search.queries import telling_words
-from citewalk.search.run import SEEDS, Run
+from citewalk.search.crawling.executor import Executor
+from citewalk.search.crawling.queries import telling_words
+from citewalk.search.run.actions import Hit, Outcome
+from citewalk.search.run.state import SEEDS, Run
+from citewalk.search.understanding.named_paper import as_reference
 
 MAX_KNOWN_PAPERS = 5_000
 _TOPIC_WORDS = 10

@@ -7,9 +7,9 @@ from citewalk.core.request import Selector
 from citewalk.core.text import count
 from citewalk.library.library import Library
 from citewalk.models.encoders import Embedder
-from citewalk.search.coverage import has_levelled_off
-from citewalk.search.ranking import Ranker
-from citewalk.search.run import Candidate, Run
+from citewalk.search.ranking.ranker import Ranker
+from citewalk.search.results.coverage import has_levelled_off
+from citewalk.search.run.state import Candidate, Run
 
 _BATCH = 20
 

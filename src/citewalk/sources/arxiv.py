@@ -9,17 +9,17 @@ import httpx2
 
 from citewalk.core.dates import DateRange
 from citewalk.core.errors import SourceError
-from citewalk.core.mentions import with_mentions
 from citewalk.core.paper import Paper, make_paper
 from citewalk.core.source import Query, Scope
-from citewalk.formats.arxiv_html import article_from_html
-from citewalk.formats.full_text import Article
-from citewalk.formats.markup import Element, parse_xml, text_in
+from citewalk.formats.articles.arxiv_html import article_from_html
+from citewalk.formats.articles.full_text import Article
+from citewalk.formats.io.markup import Element, parse_xml, text_in
 from citewalk.sources.failures import Passing, Refused, Rejected, quoted, retry_after
 from citewalk.sources.http import Call, Service, Web
 from citewalk.sources.live import Bibliography, Hits, LiveSource, bare
 from citewalk.sources.settings import SourceSettings
 from citewalk.sources.wording import all_of, days_of, phrase, surnames, terms_of, title_words
+from citewalk.text.mentions import with_mentions
 
 _SHARES = {"searches": 6, "lookups": 6, "records": 6, "titles": 5, "ar5iv": 40, "html": 3}
 _PAGES_PER_BATCH = 12

@@ -7,14 +7,13 @@ from urllib.parse import quote
 
 from citewalk.core.dates import DateRange
 from citewalk.core.ids import parse_id, scheme_of
-from citewalk.core.mentions import with_mentions
 from citewalk.core.paper import Paper, Reference, make_paper
 from citewalk.core.source import Query, Scope
-from citewalk.formats.full_text import Article
-from citewalk.formats.jats import article_from_jats
-from citewalk.formats.languages import language_code
-from citewalk.formats.markup import parse_xml, strip_tags
-from citewalk.formats.publication_types import normal_types
+from citewalk.formats.articles.full_text import Article
+from citewalk.formats.articles.jats import article_from_jats
+from citewalk.formats.fields.languages import language_code
+from citewalk.formats.fields.publication_types import normal_types
+from citewalk.formats.io.markup import parse_xml, strip_tags
 from citewalk.sources.failures import Rejected, quoted
 from citewalk.sources.http import Call, Service, Web, parse_object
 from citewalk.sources.live import Bibliography, Hits, LiveSource, bare, chunks, closest
@@ -29,6 +28,7 @@ from citewalk.sources.wording import (
     title_words,
 )
 from citewalk.sources.works import without_padded_day
+from citewalk.text.mentions import with_mentions
 
 _SHARES = {
     "searches": 12,

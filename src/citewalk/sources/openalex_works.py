@@ -6,8 +6,8 @@ from typing import Any
 
 from citewalk.core.ids import parse_id
 from citewalk.core.paper import Paper, make_paper
-from citewalk.formats.markup import strip_tags
-from citewalk.formats.publication_types import normal_types
+from citewalk.formats.fields.publication_types import normal_types
+from citewalk.formats.io.markup import strip_tags
 from citewalk.sources.http import parse_object
 from citewalk.sources.works import without_padded_day
 

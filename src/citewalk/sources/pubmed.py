@@ -12,8 +12,8 @@ from citewalk.core.ids import scheme_of
 from citewalk.core.paper import Paper, Reference
 from citewalk.core.source import Query, Scope
 from citewalk.core.text import clean
-from citewalk.formats.markup import Element, parse_xml, text_in
-from citewalk.formats.pubmed_xml import ARTICLE_TAGS, paper_from_pubmed
+from citewalk.formats.bibliographic.pubmed_xml import ARTICLE_TAGS, paper_from_pubmed
+from citewalk.formats.io.markup import Element, parse_xml, text_in
 from citewalk.sources.failures import Passing, Refused, Rejected, quoted
 from citewalk.sources.http import Call, Service, Web, parse_object
 from citewalk.sources.live import Bibliography, Hits, LiveSource, bare, closest

@@ -15,7 +15,7 @@ from citewalk.core.ids import scheme_of
 from citewalk.core.paper import Paper, Reference, make_paper
 from citewalk.core.source import Query, Scope
 from citewalk.core.text import words
-from citewalk.formats.publication_types import normal_types
+from citewalk.formats.fields.publication_types import normal_types
 from citewalk.sources.failures import Passing, Refused
 from citewalk.sources.http import Call, Service, Web, parse_object
 from citewalk.sources.live import Bibliography, Hits, LiveSource, bare, closest

@@ -6,7 +6,7 @@ from datetime import date, timedelta
 
 from citewalk.core.dates import DateRange
 from citewalk.core.text import STOP_WORDS, words
-from citewalk.formats.names import name_parts
+from citewalk.formats.fields.names import name_parts
 
 _TERM = re.compile(r"[^\W_]+(?:[-.][^\W_]+)*")
 _TITLE_WORD = re.compile(r"[^\W_]+(?:[-.'][^\W_]+)*")

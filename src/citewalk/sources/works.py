@@ -8,7 +8,7 @@ from functools import reduce
 from citewalk.core.identity import ids_conflict, merge, same_work
 from citewalk.core.paper import Paper, Reference
 from citewalk.core.text import title_key, words
-from citewalk.formats.citation_text import could_be_title
+from citewalk.formats.fields.citation_text import could_be_title
 
 _NOT_PAPERS = frozenset(
     {

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from citewalk.core.errors import CitewalkError
 from citewalk.core.language_model import Message, Prompt
-from citewalk.formats.jsonl import every_object
+from citewalk.formats.io.jsonl import every_object
 from citewalk.models.language.generation import encode
 from citewalk.training.data.splits import text_tie
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 from citewalk.core.errors import CitewalkError
 from citewalk.evaluation.metrics import estimate
 from citewalk.models.encoders import CrossEncoder
-from citewalk.search.workspace import Workspace
 from citewalk.training.data.splits import Item, Splits, query_splits, question_splits, shuffled
 from citewalk.training.recipe import Recipe
 from citewalk.training.rivals import contest_splits, two_sided
+from citewalk.workspace import Workspace
 
 if TYPE_CHECKING:  # cross-encoders are compared without torch
     from citewalk.training.policy import Policy
@@ -89,7 +89,7 @@ def _served(model: str, batch: int) -> "Policy":
     from citewalk.core.settings import load
     from citewalk.models.language import weights
     from citewalk.models.language.settings import LanguageModelSettings
-    from citewalk.search.llm.templates import load_templates
+    from citewalk.models.language.templates import load_templates
     from citewalk.training.policy import Policy
 
     settings, folders = load(LanguageModelSettings, "language_model"), weights.locate(model)

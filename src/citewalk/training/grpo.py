@@ -14,7 +14,7 @@ from citewalk.evaluation.questions import Question
 from citewalk.library.library import Library
 from citewalk.qa.matching import exact_match
 from citewalk.qa.retrieval import Retrieval
-from citewalk.search.llm.passages import find_words
+from citewalk.text.passages import find_words
 from citewalk.training.data.splits import question_splits, shuffled
 from citewalk.training.job import Job
 from citewalk.training.logbook import Figures, Logbook

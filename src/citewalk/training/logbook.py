@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 from torch.utils.tensorboard import SummaryWriter
 
 from citewalk.core.errors import CitewalkError
-from citewalk.search.llm.templates import read_wording
+from citewalk.models.language.templates import read_wording
 from citewalk.training.data.splits import digest
 from citewalk.training.job import Job
 from citewalk.training.processes import processes

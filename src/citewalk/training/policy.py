@@ -14,7 +14,7 @@ from citewalk.core.language_model import (
 )
 from citewalk.core.text import clean, shorten
 from citewalk.models.language.generation import context_length, encode, generate
-from citewalk.search.llm.templates import Templates
+from citewalk.models.language.templates import Templates
 
 _Result = TypeVar("_Result")
 

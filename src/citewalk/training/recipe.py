@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_valida
 
 from citewalk.core.errors import CitewalkError
 from citewalk.core.settings import unknown_setting
-from citewalk.search.llm.templates import checked_wording
+from citewalk.models.language.templates import checked_wording
 
 _MAX_FILE_BYTES = 2**20
 Count = Annotated[int, Field(ge=0, le=10**9)]

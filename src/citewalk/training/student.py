@@ -13,7 +13,12 @@ from transformers.pytorch_utils import Conv1D
 
 from citewalk.core.errors import CitewalkError
 from citewalk.models.language import weights
-from citewalk.search.llm.templates import CHECKPOINT_FILE, Templates, read_wording, write_wording
+from citewalk.models.language.templates import (
+    CHECKPOINT_FILE,
+    Templates,
+    read_wording,
+    write_wording,
+)
 from citewalk.training.job import Job
 from citewalk.training.processes import on_cpu, processes
 from citewalk.training.recipe import Weights

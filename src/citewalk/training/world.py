@@ -6,9 +6,9 @@ from citewalk.core.paper import Paper, Reference
 from citewalk.core.source import Scope
 from citewalk.evaluation.queries import LabelledQuery
 from citewalk.library.library import Library
-from citewalk.search.actions import Action, Search
-from citewalk.search.executor import Executor
-from citewalk.search.llm.sessions import Sections, offered_sections
+from citewalk.search.crawling.executor import Executor
+from citewalk.search.crawling.sessions import Sections, offered_sections
+from citewalk.search.run.actions import Action, Search
 from citewalk.search.understanding import understand
 
 

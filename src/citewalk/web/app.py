@@ -16,11 +16,11 @@ from citewalk.core.errors import CitewalkError, SourceError, UsageError
 from citewalk.core.language_model import ModelError
 from citewalk.core.text import clean, shorten
 from citewalk.qa.asking import answer_question
-from citewalk.search.options import DEMO
 from citewalk.web import limits, retrieval, runs, schemas, uploads
 from citewalk.web.guard import Guard
 from citewalk.web.jobs import BUG
 from citewalk.web.service import Served, Service
+from citewalk.workspace import DEMO
 
 _STATIC = Path(__file__).with_name("static")
 _STATUSES = {UsageError: 400, SourceError: 502, ModelError: 502, CitewalkError: 409}

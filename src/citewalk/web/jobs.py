@@ -7,11 +7,11 @@ from contextlib import suppress
 
 from citewalk.core.errors import CitewalkError
 from citewalk.search.engine import Engine
-from citewalk.search.run import Run
-from citewalk.search.run_store import RunStore
+from citewalk.search.run.state import Run
+from citewalk.search.run.store import RunStore
 from citewalk.search.seeds import Known
-from citewalk.search.workspace import Workspace
 from citewalk.web.limits import Slots
+from citewalk.workspace import Workspace
 
 BUG = "citewalk ran into a fault of its own. The server's terminal has the details."
 _POLL_SECONDS = 1  # another process's run sends no signal

@@ -15,18 +15,18 @@ from citewalk.core.dates import DateRange
 from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.paper import Reference, make_paper
 from citewalk.core.text import clean, shorten
-from citewalk.search import review
-from citewalk.search import run as runs
+from citewalk.review import explaining as review
+from citewalk.review.marking import Marking, make_mark, mark_papers
+from citewalk.review.report import write_report
 from citewalk.search.engine import prepare_resume
-from citewalk.search.exporting import export
-from citewalk.search.marking import Marking, make_mark, mark_papers
-from citewalk.search.named_paper import as_reference
-from citewalk.search.report import write_report
-from citewalk.search.result import result_of
+from citewalk.search.results.exporting import export
+from citewalk.search.results.result import result_of
+from citewalk.search.run import state as runs
 from citewalk.search.seeds import Known
-from citewalk.search.workspace import Workspace
+from citewalk.search.understanding.named_paper import as_reference
 from citewalk.web import schemas
 from citewalk.web.service import Served, Service, refuse
+from citewalk.workspace import Workspace
 
 _FILE_TYPES = {
     "json": ("json", "application/json"),

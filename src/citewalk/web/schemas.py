@@ -8,11 +8,11 @@ from citewalk.core.request import CriterionVerdict, Decision
 from citewalk.core.source import SourceStatus
 from citewalk.qa.answer import Evidence
 from citewalk.qa.asking import MAX_QUESTION_CHARACTERS
-from citewalk.search.coverage import CheckedPaper
-from citewalk.search.effort import EffortName
-from citewalk.search.exporting import ExportFormat
-from citewalk.search.options import DEFAULT_DEPTH
-from citewalk.search.run import State, Verdict
+from citewalk.search.results.coverage import CheckedPaper
+from citewalk.search.results.exporting import ExportFormat
+from citewalk.search.run.effort import EffortName
+from citewalk.search.run.options import DEFAULT_DEPTH
+from citewalk.search.run.state import State, Verdict
 from citewalk.search.understanding import MAX_REQUEST_CHARACTERS
 from citewalk.web import limits
 

@@ -13,12 +13,12 @@ from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.settings import home
 from citewalk.evaluation.retrievers import open_retriever
 from citewalk.library.importing import Progress
-from citewalk.search.options import DEMO, Options
-from citewalk.search.run_store import RunStore
-from citewalk.search.workspace import Workspace
+from citewalk.search.run.options import Options
+from citewalk.search.run.store import RunStore
 from citewalk.web.app import create_app
 from citewalk.web.guard import is_loopback
 from citewalk.web.service import Service
+from citewalk.workspace import DEMO, Workspace
 
 _SHORTEST_TOKEN = 16
 # Searches spend their threads waiting for the encoders, and must leave some for the page.

@@ -14,14 +14,14 @@ from citewalk.core.settings import load
 from citewalk.core.source import Query, Scope
 from citewalk.models.language.opening import split_spec
 from citewalk.qa.retrieval import Retrieve
-from citewalk.search.options import DEMO, Options
-from citewalk.search.run_store import RunStore
-from citewalk.search.workspace import Workspace
+from citewalk.search.run.options import Options
+from citewalk.search.run.store import RunStore
 from citewalk.sources import chosen_names
 from citewalk.sources.settings import SourceSettings
 from citewalk.web import limits
 from citewalk.web.jobs import Jobs
 from citewalk.web.limits import Slots
+from citewalk.workspace import DEMO, Workspace
 
 _MODEL_OPTIONS = ("model", "crawler_model", "selector_model", "base_url", "templates")
 

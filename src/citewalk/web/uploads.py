@@ -22,9 +22,9 @@ from citewalk.formats.records import Problem, Record
 from citewalk.library.importing import import_records
 from citewalk.library.library import Library
 from citewalk.library.report import ImportReport
-from citewalk.search.options import DEMO
 from citewalk.web import limits, schemas
 from citewalk.web.service import Served, Service
+from citewalk.workspace import DEMO
 
 _FILE_BODY = {
     "requestBody": {

@@ -16,7 +16,7 @@ from citewalk.core.source import Query, Scope
 from citewalk.library import links
 from citewalk.library.directory import Directory
 from citewalk.library.embedded import keywords
-from citewalk.library.terms import NAMES, terms
+from citewalk.text.terms import NAMES, terms
 
 _MADE_UP_IDS = re.compile(r"openalex:W(\d+)|pmcid:PMC(\d+)|doi:10\.5555/standin\.(\d+)|s2:(\d+)")
 _DEEPEST = 12_000

@@ -14,7 +14,7 @@ from citewalk.core.source import Query
 from citewalk.library.embedded.store import SqliteStore
 from citewalk.library.embedded.watermark import Watermark
 from citewalk.library.store import day_bounds
-from citewalk.library.terms import (
+from citewalk.text.terms import (
     NAME_MARGIN,
     NAMES,
     PROSE,

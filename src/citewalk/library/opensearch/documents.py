@@ -8,7 +8,7 @@ from citewalk.core.paper import Paper, Reference, paper_from_dict, paper_to_dict
 from citewalk.core.text import title_key
 from citewalk.library.opensearch.cluster import Json
 from citewalk.library.store import day_bounds, day_limits
-from citewalk.library.terms import NAMES, author_line, terms
+from citewalk.text.terms import NAMES, author_line, terms
 
 FORMAT = 1
 PAPERS: Json = {"exists": {"field": "key"}}

@@ -4,7 +4,7 @@ from citewalk.core.dates import DateRange
 from citewalk.core.source import Query
 from citewalk.library.opensearch.cluster import Json
 from citewalk.library.opensearch.documents import date_filters
-from citewalk.library.terms import NAMES, weighted_terms
+from citewalk.text.terms import NAMES, weighted_terms
 
 _MOST_CLAUSES = 900  # a cluster takes 1,024 unless told otherwise
 

@@ -17,8 +17,8 @@ from citewalk.library.opensearch.cluster import Cluster, Json, counting, hits, t
 from citewalk.library.opensearch.keywords import keyword_query, phrase
 from citewalk.library.opensearch.lease import Lease
 from citewalk.library.opensearch.store import ClusterStore
-from citewalk.library.terms import NAME_MARGIN, NAMES, inverse_frequency, terms
 from citewalk.models.encoders import Embedder, Floats, Vectors, quantise
+from citewalk.text.terms import NAME_MARGIN, NAMES, inverse_frequency, terms
 
 _DEEPEST = 10_000  # the most hits that an index gives unless told otherwise
 _VECTOR_BATCH = 256

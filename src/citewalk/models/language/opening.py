@@ -19,6 +19,7 @@ from citewalk.core.source import SourceStatus
 from citewalk.core.text import clean, shorten
 from citewalk.models.language.metering import Backend, Budget, MeteredModel
 from citewalk.models.language.settings import LanguageModelSettings
+from citewalk.models.language.templates import Templates, load_templates
 
 _PROBE_TOKENS = 16  # some servers refuse a smaller cap
 
@@ -73,6 +74,23 @@ class Models:
         model, folder = open_checkpoint(name, self.settings)
         self.folders[model.name] = folder
         return model
+
+
+async def open_model(
+    models: Models, spec: str, templates: str | Path | None
+) -> tuple[LanguageModel, Templates]:
+    """A model and the wording to prompt it with."""
+    file = Path(templates) if templates else None
+    await asyncio.to_thread(load_templates, file)  # a bad file should not wait for a download
+    model = await models.open(spec)
+    return model, await asyncio.to_thread(load_templates, file, models.folders.get(model.name))
+
+
+def refuse_without_model(**options: object) -> None:
+    """Refuse any of these that was given, rather than ignore it."""
+    for name, value in options.items():
+        if value not in (None, ""):
+            raise UsageError(f"--{name.replace('_', '-')} needs a model. Add --model SPEC.")
 
 
 def split_spec(spec: str) -> tuple[str, str]:

@@ -1,7 +1,7 @@
 """Drops the words with which people ask: "Could you list some papers that discuss"."""
 
-from citewalk.core.text import sentences
 from citewalk.search.understanding.phrases import ABOUT, PAPERS, either, pattern, tidy
+from citewalk.text.sentences import sentences
 
 _ASKING = either(
     "please give show find list provide recommend suggest name mention tell point direct share "

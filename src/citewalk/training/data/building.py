@@ -20,7 +20,7 @@ from citewalk.core.language_model import (
     without_thinking,
 )
 from citewalk.library.library import Library
-from citewalk.search.llm.templates import Templates, write_wording
+from citewalk.models.language.templates import Templates, write_wording
 from citewalk.training.data.splits import NAMES, Splits, digest, split, text_tie
 from citewalk.training.recipe import Recipe
 

@@ -4,11 +4,11 @@ from citewalk.core.language_model import Completion, Prompt
 from citewalk.core.source import Scope
 from citewalk.core.text import STOP_WORDS
 from citewalk.evaluation.questions import Question
+from citewalk.models.language.templates import Templates, inert
 from citewalk.qa.episode import Rules, run_episode
 from citewalk.qa.matching import exact_match
 from citewalk.qa.retrieval import Retrieval
-from citewalk.search.llm.passages import find_words
-from citewalk.search.llm.templates import Templates, inert
+from citewalk.text.passages import find_words
 from citewalk.training.data.building import Builder, Made
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 from citewalk.evaluation.queries import LabelledQuery
 from citewalk.evaluation.questions import Question
-from citewalk.search.llm.templates import Templates
+from citewalk.models.language.templates import Templates
 from citewalk.training.data.building import Builder, Made, Plan, Task
 from citewalk.training.data.episodes import episode_for
 from citewalk.training.data.pairs import pairs_for

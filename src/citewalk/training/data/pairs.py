@@ -3,10 +3,10 @@
 from citewalk.core.paper import Paper
 from citewalk.core.request import Request
 from citewalk.evaluation.queries import LabelledQuery
-from citewalk.search.llm.selector import select_prompt
-from citewalk.search.llm.templates import Templates, inert
-from citewalk.search.llm.verdicts import read_verdict, write_verdict
-from citewalk.search.selector import summary
+from citewalk.models.language.templates import Templates, inert
+from citewalk.search.selecting.built_in import summary
+from citewalk.search.selecting.model import select_prompt
+from citewalk.search.selecting.verdicts import read_verdict, write_verdict
 from citewalk.training.data.building import Builder, Made, chat
 from citewalk.training.world import World
 

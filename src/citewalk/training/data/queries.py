@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 from citewalk.core.dates import DateRange, last_day
 from citewalk.core.errors import CitewalkError
-from citewalk.core.mentions import without_citations
 from citewalk.core.paper import SECTION_SEPARATOR, Paper, Reference
 from citewalk.core.source import Scope
 from citewalk.core.text import clean, content_words, shorten, title_key
-from citewalk.search.llm.templates import fill
+from citewalk.models.language.templates import fill
+from citewalk.text.mentions import without_citations
 from citewalk.training.data.building import Builder, Made, Plan, Task
 from citewalk.training.data.splits import digest
 

@@ -10,12 +10,12 @@ from typing import Any
 from citewalk.core.errors import CitewalkError
 from citewalk.core.paper import Paper
 from citewalk.core.text import clean, content_words, shorten, words
-from citewalk.formats.files import guarded, read_lines
+from citewalk.formats.io.files import guarded, read_lines
 from citewalk.formats.records import Problem
+from citewalk.models.language.templates import fill
 from citewalk.qa.asking import MAX_QUESTION_CHARACTERS
 from citewalk.qa.matching import normalise
-from citewalk.search.llm.passages import find_words
-from citewalk.search.llm.templates import fill
+from citewalk.text.passages import find_words
 from citewalk.training.data.building import Builder, Made, Plan, Row, Task
 from citewalk.training.data.splits import digest
 

@@ -2,12 +2,12 @@
 
 from citewalk.core.paper import Paper
 from citewalk.evaluation.queries import LabelledQuery
-from citewalk.search.actions import Expand, Search
-from citewalk.search.llm.crawler import QUERIES
-from citewalk.search.llm.grammar import read_session, write_session
-from citewalk.search.llm.sessions import Sampling, Sections, expand_prompt, search_prompt
-from citewalk.search.llm.templates import Templates, inert
-from citewalk.search.queries import sub_queries
+from citewalk.models.language.templates import Templates, inert
+from citewalk.search.crawling.grammar import read_session, write_session
+from citewalk.search.crawling.model import QUERIES
+from citewalk.search.crawling.queries import sub_queries
+from citewalk.search.crawling.sessions import Sampling, Sections, expand_prompt, search_prompt
+from citewalk.search.run.actions import Expand, Search
 from citewalk.training.data.building import Builder, Made, chat
 from citewalk.training.world import World
 

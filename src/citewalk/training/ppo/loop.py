@@ -11,12 +11,10 @@ from transformers import set_seed
 
 from citewalk.core.request import Selector
 from citewalk.evaluation.queries import LabelledQuery
-from citewalk.models.language.opening import Models
+from citewalk.models.language.opening import Models, open_model
+from citewalk.models.language.tally import Tally
 from citewalk.search.agents import built_in_selector
-from citewalk.search.llm.agents import open_model
-from citewalk.search.llm.selector import ModelSelector
-from citewalk.search.llm.tally import Tally
-from citewalk.search.workspace import Workspace
+from citewalk.search.selecting.model import ModelSelector
 from citewalk.training.data.splits import query_splits, shuffled
 from citewalk.training.job import Job
 from citewalk.training.logbook import Figures, Logbook
@@ -32,6 +30,7 @@ from citewalk.training.preflight import (
 )
 from citewalk.training.processes import mean_of_all, own_share, processes, within_means
 from citewalk.training.student import open_student
+from citewalk.workspace import Workspace
 
 _NO_TOKEN_LIMIT = 10**15
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from citewalk.evaluation.queries import LabelledQuery
 from citewalk.library.library import Library
-from citewalk.search.actions import Expand
+from citewalk.search.run.actions import Expand
 from citewalk.training.world import World
 
 _SAMPLE, _HITS, _EXPANDED = 30, 25, 10

@@ -14,10 +14,9 @@ from citewalk.core.request import Selector
 from citewalk.evaluation.queries import LabelledQuery
 from citewalk.library.library import Library
 from citewalk.models.language.generation import encode
-from citewalk.search.actions import Action
-from citewalk.search.llm.crawler import QUERIES
-from citewalk.search.llm.grammar import Kind, read_session
-from citewalk.search.llm.sessions import (
+from citewalk.search.crawling.grammar import Kind, read_session
+from citewalk.search.crawling.model import QUERIES
+from citewalk.search.crawling.sessions import (
     Sampling,
     Sections,
     expand_prompt,
@@ -25,6 +24,7 @@ from citewalk.search.llm.sessions import (
     search_for,
     search_prompt,
 )
+from citewalk.search.run.actions import Action
 from citewalk.training.policy import Policy
 from citewalk.training.ppo.objective import action_reward
 from citewalk.training.recipe import Ppo

@@ -1,0 +1,51 @@
+"""MEDLINE, which PubMed saves as "PubMed format" and sends to citation managers as .nbib."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from citewalk.core.dates import last_day, read_date
+from citewalk.core.paper import Paper
+from citewalk.formats.fields.assembling import Fields, make_record, pmid_in
+from citewalk.formats.fields.publication_types import normal_types
+from citewalk.formats.io.tagged import Syntax, Tagged, read_tagged
+from citewalk.formats.records import Record
+
+_MEDLINE = Syntax(
+    re.compile(r"([A-Z]{2,4})[ \t\u00a0]{0,2}[-–—](?!\S)"), start="PMID", titles=("TI",)
+)
+
+
+def read_medline(path: Path) -> Iterator[Record]:
+    for record in read_tagged(path, _MEDLINE):
+        paper = make_record(f"{path}:{record.line}", _fields(record))
+        if isinstance(paper, Paper) and record.all("RIN"):  # "retraction in"
+            paper = replace(paper, retracted=True)
+        yield paper
+
+
+def _fields(record: Tagged) -> Fields:
+    spelled = ("".join(value.split()) for value in record.all("AID") + record.all("LID"))
+    dois = [value.removesuffix("[doi]") for value in spelled if value.endswith("[doi]")]
+    locations = (value.removesuffix(" [pii]") for value in record.all("LID"))
+    dates = (read_date(record.first(tag)[:100]) for tag in ("DP", "DEP"))
+    title = record.first("TI")
+    book = record.first("BTI")
+    return Fields(
+        title=record.first("TT", "BTI") if title in ("", "[Not Available].") else title,
+        abstract=record.first("AB", "OAB"),
+        authors=[*record.all("FAU", "AU"), *record.all("CN")] or record.all("FED", "ED"),
+        published=min(filter(None, dates), key=last_day, default=""),  # its first appearance
+        ids=[pmid_in(record.first("PMID")), *dois, record.first("PMC")],
+        venue=record.first("JT", "TA") or (book if title else ""),
+        volume=record.first("VI"),
+        issue=record.first("IP"),
+        pages=record.first("PG") or next(filter(str.isalnum, locations), ""),
+        keywords=[
+            *(heading.partition("/")[0].lstrip("*") for heading in record.all("MH")),
+            *(term.lstrip("*") for term in record.all("OT")),
+        ],
+        language=record.first("LA"),
+        types=normal_types([*record.all("PT"), book and ("book chapter" if title else "book")]),
+    )

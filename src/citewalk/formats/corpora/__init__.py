@@ -1,0 +1,1 @@
+"""Collections of papers for research, and the native format."""

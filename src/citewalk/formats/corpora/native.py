@@ -1,0 +1,68 @@
+"""The native paper format: one JSON object per line."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from citewalk.core.paper import Paper, Reference, make_paper
+from citewalk.formats.io.jsonl import read_objects, text_of, texts_of
+from citewalk.formats.records import Problem, Record
+
+_TEXTS = (
+    "title",
+    "abstract",
+    "related_work",
+    "venue",
+    "volume",
+    "issue",
+    "pages",
+    "language",
+    "url",
+)
+
+
+def read_native(path: Path) -> Iterator[Record]:
+    for line in read_objects(path):
+        if isinstance(line, Problem):
+            yield line
+            continue
+        where, record = line
+        try:
+            yield paper_from_native(record)
+        except ValueError as error:
+            yield Problem(where, str(error))
+
+
+def paper_from_native(record: dict[str, Any]) -> Paper:
+    texts: dict[str, Any] = {key: text_of(record, key) for key in _TEXTS if key in record}
+    lists: dict[str, Any] = {
+        key: texts_of(record, key) for key in ("authors", "keywords", "types") if key in record
+    }
+    paper = make_paper(
+        own_id=text_of(record, "id"),
+        ids=[text_of(record, "doi"), *texts_of(record, "ids")],
+        published=text_of(record, "published") or text_of(record, "year"),
+        retracted=record.get("retracted") is True,
+        references=_references(record.get("references") or []),
+        **texts,
+        **lists,
+    )
+    if not (paper.title or paper.abstract):
+        found = ", ".join(list(record)[:8]) or "nothing"
+        raise ValueError(f'a paper needs a "title" or an "abstract" (found: {found}).')
+    return paper
+
+
+def _references(entries: Any) -> list[Reference]:
+    if not isinstance(entries, list) or not all(isinstance(entry, dict) for entry in entries):
+        raise ValueError('"references" must be a list of objects with an "id" or a "title".')
+    lowered = ({key.lower(): value for key, value in entry.items()} for entry in entries)
+    return [
+        Reference(
+            text_of(entry, "id"),
+            text_of(entry, "title"),
+            text_of(entry, "marker"),
+            tuple(texts_of(entry, "sections")),
+        )
+        for entry in lowered
+    ]

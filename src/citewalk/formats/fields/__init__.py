@@ -1,0 +1,1 @@
+"""The values inside a record, however a tool spells them."""

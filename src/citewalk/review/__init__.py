@@ -1,0 +1,1 @@
+"""What people do with a run: deciding, asking why, and reporting."""

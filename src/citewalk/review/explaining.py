@@ -1,0 +1,113 @@
+"""Finds the paper that a user names, and says where a run lost it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Literal
+
+from citewalk.core.errors import CitewalkError
+from citewalk.core.paper import Paper
+from citewalk.core.source import outages
+from citewalk.core.text import clean, count, shorten
+from citewalk.search.crawling.executor import Executor
+from citewalk.search.results.exporting import short_trail
+from citewalk.search.results.result import ranked_paper
+from citewalk.search.run.state import Candidate, Run
+from citewalk.search.understanding.named_paper import as_reference
+from citewalk.workspace import Workspace
+
+Stage = Literal[
+    "in no source",
+    "source down",
+    "outside the dates",
+    "filtered out",
+    "never reached",
+    "unjudged",
+    "rejected",
+    "selected",
+]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Explanation:
+    """How far a paper got in a run."""
+
+    stage: Stage
+    detail: str
+    id: str = ""
+    title: str = ""
+    advice: str = ""
+    """A command that would take it further."""
+
+    def __str__(self) -> str:
+        paper = f"{self.title} ({self.id})\n" if self.id else ""
+        return f"{paper}{self.stage.capitalize()}. {self.detail} {self.advice}".strip()
+
+
+def candidate_named(run: Run, name: str) -> Candidate | None:
+    """The candidate with this id or title."""
+    reference = as_reference(clean(name))
+    if candidate := run.find(reference.id):
+        return candidate
+    namesakes = run.titled(reference.title)
+    if len(namesakes) > 1:
+        ids = ", ".join(namesake.paper.id for namesake in namesakes[:5])
+        raise CitewalkError(f'Several papers are titled "{shorten(name, 60)}" ({ids}). Give an id.')
+    return namesakes[0] if namesakes else None
+
+
+async def look_up(
+    run: Run, workspace: Workspace, names: Iterable[str]
+) -> tuple[list[Paper | None], str]:
+    """The papers that the run's sources hold under these names, and any outage."""
+    async with workspace.sources(run.options.sources) as sources:
+        executor = Executor(sources, run.scope, run.paper)
+        papers = await executor.resolve([as_reference(clean(name)) for name in names])
+        return papers, "; ".join(outages(executor.statuses()))
+
+
+def explain_candidate(run: Run, candidate: Candidate) -> Explanation:
+    paper = candidate.paper
+    if not candidate.user_verdict and (filtered := _explain_filter(run, paper)):
+        return filtered
+    ranked = ranked_paper(run, candidate)
+    pool = list(filter(run.admits, run.candidates))
+    place = f"It ranks {pool.index(candidate) + 1:,} of {len(pool):,}."
+    detail = f"{place} {ranked.reason} Trail: {short_trail(ranked) or 'added by you'}."
+    advice = "" if ranked.judged_by else f"To judge more: citewalk runs resume {run.header.id}"
+    stages: dict[str, Stage] = {"yes": "selected", "no": "rejected", "unjudged": "unjudged"}
+    return Explanation(
+        stage=stages[ranked.judgement], detail=detail, advice=advice, id=paper.id, title=paper.label
+    )
+
+
+async def explain_absence(run: Run, workspace: Workspace, name: str) -> Explanation:
+    [paper], outages = await look_up(run, workspace, [name])
+    if paper is None:
+        if outages:
+            return Explanation(
+                stage="source down", detail=f"It could not be looked up ({outages})."
+            )
+        sources = ", ".join(source.name for source in run.header.sources)
+        detail = f"No single paper in {sources} has this id or exact title."
+        return Explanation(stage="in no source", detail=detail)
+    if found := run.matching(paper):
+        return explain_candidate(run, found[0])
+    actions = count(len(run.steps), "search or citation step", "searches and citation steps")
+    never = Explanation(
+        stage="never reached",
+        detail=f"A source holds it, but none of the run's {actions} led to it.",
+        advice=f"To search on from it, mark it yes and run: citewalk runs resume {run.header.id}",
+        id=paper.id,
+        title=paper.label,
+    )
+    return _explain_filter(run, paper) or never
+
+
+def _explain_filter(run: Run, paper: Paper) -> Explanation | None:
+    if not (filter := run.filtered_by(paper)):
+        return None
+    if filter == "dates":
+        detail = f"It is dated {paper.published}, and the search was for {run.request.dates}."
+        return Explanation(stage="outside the dates", detail=detail, id=paper.id, title=paper.label)
+    detail = f"It fails the filter on {filter}."
+    return Explanation(stage="filtered out", detail=detail, id=paper.id, title=paper.label)

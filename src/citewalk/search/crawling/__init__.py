@@ -1,0 +1,1 @@
+"""Choosing searches and citations to follow, and carrying them out."""

@@ -1,1 +1,0 @@
-"""The Crawler and the Selector as language models."""

@@ -1,0 +1,1 @@
+"""Ordering a run's candidates."""

@@ -1,0 +1,1 @@
+"""One search's state, and how it is stored."""

@@ -1,0 +1,255 @@
+"""One search's whole state: what was asked, done, found, judged and decided."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal
+
+from citewalk.core.identity import merge, names_author, same_work
+from citewalk.core.ids import canonical_id
+from citewalk.core.paper import Mention, Paper
+from citewalk.core.request import BUILT_IN, Judgement, Request
+from citewalk.core.source import Scope, SourceStatus
+from citewalk.core.text import title_key
+from citewalk.models.encoders import Vectors
+from citewalk.search.run.actions import Action, Citing, Expand, Given, Outcome
+from citewalk.search.run.options import Options
+
+SEEDS = Given("seeds")
+WHOLE_LIBRARY = Given("library")
+
+State = Literal["running", "interrupted", "out of budget", "failed", "finished"]
+Verdict = Literal["yes", "no", "maybe"]
+
+
+@dataclass(slots=True)
+class Step:
+    """An action and what became of it."""
+
+    number: int
+    action: Action
+    leg: int
+    round: int
+    state: Literal["pending", "done", "failed"] = "pending"
+    note: str = ""
+    at: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Finding:
+    """One way in which a paper was reached."""
+
+    step: Step
+    source: str
+    rank: int
+    sections: tuple[str, ...] = ()
+    mentions: tuple[Mention, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """The user's own decision, which outranks the Selector's."""
+
+    verdict: Verdict
+    note: str = ""
+
+
+@dataclass(slots=True, eq=False)
+class Candidate:
+    paper: Paper
+    leg: int
+    """The leg of the run that first found it."""
+    depth: int
+    """Citation links between it and a search hit."""
+    findings: list[Finding] = field(default_factory=list)
+    vector: Vectors | None = None
+    judgement: Judgement | None = None
+    mark: Mark | None = None
+    score: float = 0.0
+
+    @property
+    def is_seed(self) -> bool:
+        for finding in self.findings:
+            if type(action := finding.step.action) is Given and action == SEEDS:
+                return True
+        return False
+
+    @property
+    def user_verdict(self) -> Verdict | None:
+        """Giving a paper as a seed says yes to it."""
+        return self.mark.verdict if self.mark else "yes" if self.is_seed else None
+
+    @property
+    def is_selected(self) -> bool:
+        if verdict := self.user_verdict:
+            return verdict == "yes"
+        return self.judgement is not None and self.judgement.decision == "yes"
+
+    @property
+    def is_judged(self) -> bool:
+        return self.judgement is not None and self.judgement.decision != "unjudged"
+
+
+@dataclass(slots=True)
+class Header:
+    """The part of a run that is not a list. A leg is the first search, a resume or an update."""
+
+    id: str
+    created: str
+    request: Request
+    options: Options
+    state: State = "running"
+    revision: int = 0
+    """How often it has been stored."""
+    leg: int = 0
+    updated_in_leg: int | None = None
+    judged_before_leg: int = 0
+    seconds: float = 0.0
+    crawler: str = BUILT_IN
+    selector: str = BUILT_IN
+    models: dict[str, str] = field(default_factory=dict)
+    usage: dict[str, int] = field(default_factory=dict)
+    """Counts from a language model, such as tokens and replies that could not be parsed."""
+    sources: list[SourceStatus] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    check: list[Paper] = field(default_factory=list)
+    """Papers that the user knows, kept from the Crawler to see whether it finds them."""
+
+
+class Run:
+    def __init__(self, header: Header) -> None:
+        self.header = header
+        self.steps: list[Step] = []
+        self.candidates: list[Candidate] = []
+        """Best first, as last ranked."""
+        self.judged: list[Candidate] = []
+        """In the order in which the Selector read them."""
+        self.only_new = False
+        """During an update, only what it finds is judged and shown."""
+        self._by_id: dict[str, Candidate] = {}
+        self._by_title: dict[str, list[Candidate]] = {}
+
+    @property
+    def request(self) -> Request:
+        return self.header.request
+
+    @property
+    def options(self) -> Options:
+        return self.header.options
+
+    @property
+    def scope(self) -> Scope:
+        return Scope(self.request.dates, frozenset(self.options.hidden))
+
+    @property
+    def pending(self) -> list[Step]:
+        return [step for step in self.steps if step.state == "pending"]
+
+    @property
+    def rounds(self) -> int:
+        """How many batches of actions this leg has planned."""
+        return max((step.round for step in self.steps if step.leg == self.header.leg), default=0)
+
+    def find(self, id: str) -> Candidate | None:
+        return self._by_id.get(id) or self._by_id.get(canonical_id(id))
+
+    def titled(self, title: str) -> list[Candidate]:
+        return list(self._by_title.get(title_key(title), ()))
+
+    def matching(self, paper: Paper) -> list[Candidate]:
+        """The candidates that are this work."""
+        same = list(dict.fromkeys(self._by_id[id] for id in paper.ids if id in self._by_id))
+        return same or [c for c in self.titled(paper.title) if same_work(c.paper, paper)][:1]
+
+    def paper(self, id: str) -> Paper:
+        return self._by_id[id].paper
+
+    def filtered_by(self, paper: Paper) -> str:
+        """The filter that keeps a paper out of the result, or "". An unknown value passes."""
+        if not self.request.dates.admits(paper.published):
+            return "dates"
+        if not all(names_author(name, paper) for name in self.request.authors):
+            return "authors"
+        if self.options.languages and paper.language not in ("", *self.options.languages):
+            return "language"
+        if self.options.types and paper.types and set(paper.types).isdisjoint(self.options.types):
+            return "publication type"
+        return ""
+
+    def eligible(self) -> list[Candidate]:
+        """The candidates that the result may show, best first. The others serve as bridges."""
+        pool = filter(self.is_new, self.candidates) if self.only_new else self.candidates
+        return [candidate for candidate in pool if self.admits(candidate)]
+
+    def admits(self, candidate: Candidate) -> bool:
+        """A paper that the user marked or gave is theirs to keep, whatever the filters say."""
+        return not self.filtered_by(candidate.paper) or bool(candidate.user_verdict)
+
+    def is_new(self, candidate: Candidate) -> bool:
+        """Whether the latest update found it first."""
+        return candidate.leg == self.header.updated_in_leg
+
+    def warn(self, warning: str) -> None:
+        if warning not in self.header.warnings:
+            self.header.warnings.append(warning)
+
+    def plan(self, actions: Iterable[Action], *, new_round: bool = True) -> list[Step]:
+        start, number = len(self.steps), self.rounds + new_round
+        for action in dict.fromkeys(actions):
+            self.steps.append(Step(len(self.steps), action, self.header.leg, number))
+        return self.steps[start:]
+
+    def record(self, step: Step, outcome: Outcome, at: str) -> None:
+        action = step.action
+        depth = self._by_id[action.paper].depth + 1 if isinstance(action, Expand | Citing) else 0
+        for hit in outcome.hits:
+            candidate = self.add(hit.paper, depth)
+            if not any(f.step is step and f.source == hit.source for f in candidate.findings):
+                finding = Finding(step, hit.source, hit.rank, hit.sections, hit.mentions)
+                candidate.findings.append(finding)
+        step.state, step.note, step.at = "failed" if outcome.failed else "done", outcome.note, at
+
+    def record_judgements(self, candidates: Sequence[Candidate], made: Sequence[Judgement]) -> None:
+        for candidate, judgement in zip(candidates, made, strict=True):
+            candidate.judgement = judgement
+            if candidate.is_judged:
+                self.judged.append(candidate)
+
+    def add(self, paper: Paper, depth: int = 0) -> Candidate:
+        """The candidate for this work, made or filled in from the record."""
+        kept, *twins = self.matching(paper) or [
+            self.restore(Candidate(paper, self.header.leg, depth))
+        ]
+        for twin in twins:
+            self._absorb(kept, twin)
+        kept.depth = min(kept.depth, depth)
+        if paper is not kept.paper and (united := merge(kept.paper, paper)) != kept.paper:
+            if united.text != kept.paper.text:
+                kept.vector = None
+            kept.paper = united
+        self._index(kept)
+        return kept
+
+    def restore(self, candidate: Candidate) -> Candidate:
+        self.candidates.append(candidate)
+        self._index(candidate)
+        return candidate
+
+    def _absorb(self, kept: Candidate, twin: Candidate) -> None:
+        """Unite two candidates that a third record has shown to be one work."""
+        kept.paper = merge(kept.paper, twin.paper)
+        kept.findings += twin.findings
+        kept.mark = kept.mark or twin.mark
+        kept.leg, kept.depth = min(kept.leg, twin.leg), min(kept.depth, twin.depth)
+        if twin.is_judged and not kept.is_judged:
+            kept.judgement = twin.judgement
+            self.judged[self.judged.index(twin)] = kept
+        for group in (self.candidates, self.judged, *self._by_title.values()):
+            if twin in group:
+                group.remove(twin)
+
+    def _index(self, candidate: Candidate) -> None:
+        self._by_id.update(dict.fromkeys(candidate.paper.ids, candidate))
+        if key := title_key(candidate.paper.title):
+            namesakes = self._by_title.setdefault(key, [])
+            if candidate not in namesakes:
+                namesakes.append(candidate)

@@ -1,0 +1,1 @@
+"""Judging papers against the request."""

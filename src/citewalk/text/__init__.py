@@ -1,0 +1,1 @@
+"""Sentences, terms and passages, for the library, search and questions."""
