@@ -1,15 +1,47 @@
 """What a researcher asked for, and a Selector's verdict on one paper against it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Protocol
 
 from citewalk.core.dates import DateRange
 from citewalk.core.paper import Paper
+from citewalk.core.verbs import opens_with_verb
 
 BUILT_IN = "built-in"
 
 Decision = Literal["yes", "no", "unjudged"]
+ConditionKind = Literal["required", "excluded", "preferred"]
+FilterField = Literal["dates", "author", "venue", "type", "language", "cites", "cited_by"]
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    """Something that a reader can check of one paper."""
+
+    text: str
+    """Short and positive: "mice", "randomised trials", "uses dense vectors"."""
+    kind: ConditionKind = "required"
+
+    @property
+    def is_verb_phrase(self) -> bool:
+        """Whether "The paper" may stand before it. If not, it names a thing."""
+        return opens_with_verb(self.text)
+
+
+@dataclass(frozen=True, slots=True)
+class Filter:
+    """Something that a paper's record or links settle. One of the values must fit, or none may."""
+
+    field: FilterField
+    values: tuple[str, ...]
+    negated: bool = False
+
+    def __str__(self) -> str:
+        lead = {"dates": "from", "author": "by", "cites": "citing", "cited_by": "cited by"}
+        return (
+            f"{'not ' * self.negated}{lead.get(self.field, self.field)} {' or '.join(self.values)}"
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -21,13 +53,39 @@ class Request:
     topic: str = ""
     """What papers are judged against: the text without its framing, filters and exclusions."""
     keywords: str = ""
-    """What is searched for: the topic without the things that it negates."""
+    """What is searched for: the topic and what is required, without the things that it negates."""
     dates: DateRange = field(default_factory=DateRange)
     authors: tuple[str, ...] = ()
+    """All of them wrote the paper."""
     must: tuple[str, ...] = ()
     must_not: tuple[str, ...] = ()
     unchecked: tuple[str, ...] = ()
-    """Conditions that only a language model can check, such as comparisons."""
+    """What only a language model can check, such as comparisons."""
+    prefer: tuple[str, ...] = ()
+    filters: tuple[Filter, ...] = ()
+    """Those beside `dates` and `authors`."""
+    named: str = ""
+    """The name or title of the one paper that is wanted, as in "the BERT paper"."""
+    boolean: str = ""
+    """A Boolean query, with brackets that show how it was read."""
+
+    @property
+    def conditions(self) -> tuple[Condition, ...]:
+        return (
+            *(Condition(text, "required") for text in self.must),
+            *(Condition(text, "excluded") for text in self.must_not),
+            *(Condition(text, "preferred") for text in self.prefer),
+        )
+
+    def with_conditions(self, conditions: Sequence[Condition]) -> "Request":
+        """These in place of its own."""
+
+        def texts(kind: ConditionKind) -> tuple[str, ...]:
+            return tuple(dict.fromkeys(each.text for each in conditions if each.kind == kind))
+
+        return replace(
+            self, must=texts("required"), must_not=texts("excluded"), prefer=texts("preferred")
+        )
 
 
 @dataclass(frozen=True, slots=True)
