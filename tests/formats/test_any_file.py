@@ -9,7 +9,7 @@ import threading
 import pytest
 
 from citewalk.formats.fields.languages import language_code
-from citewalk.formats.reading import read_papers
+from citewalk.formats.reading import read_papers, read_records
 
 ENTRY = "@misc{{k, title = {{{}}}}}\n".format
 
@@ -70,6 +70,16 @@ def test_a_pipe(tmp_path):
 def test_a_file_without_papers_says_why(read, content, cause):
     [problem] = read(content)
     assert cause in problem.message
+
+
+def test_each_paper_says_where_it_came_from(tmp_path, save):
+    save(f"\n{ENTRY('One')}{ENTRY('Two')}", "a.bib")
+    save("year,title\n\n2020,Three\n", "b.csv")
+    assert [entry.origin[:3] for entry in read_records(tmp_path, "in")] == [
+        (f"in{os.sep}a.bib", 2, "BibTeX"),
+        (f"in{os.sep}a.bib", 3, "BibTeX"),
+        (f"in{os.sep}b.csv", 3, "CSV"),
+    ]
 
 
 def test_a_missing_file(tmp_path):

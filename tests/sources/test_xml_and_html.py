@@ -11,6 +11,7 @@ from citewalk.formats.articles.jats import read_jats
 from citewalk.formats.bibliographic.pubmed_xml import read_pubmed_xml
 from citewalk.formats.fields.citation_text import could_be_title, reference_from_text
 from citewalk.formats.io.markup import strip_tags
+from citewalk.formats.reading import read_papers
 from citewalk.formats.records import Deletion, Problem
 from citewalk.sources.arxiv import parse_page
 
@@ -20,7 +21,7 @@ TITLE = "Sleep, dreams and memory in bees"
 def read(reader, tmp_path, content):
     path = tmp_path / "file"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return list(reader(path))
+    return [getattr(record, "paper", record) for record in reader(path)]
 
 
 def pubmed(*articles, doctype=""):
@@ -51,8 +52,7 @@ def test_real_files_give_their_papers_references_and_deletions(shared_data):
     names = [name for name in expected if "xml" in name]
     assert len(names) == 6
     for name in names:
-        reader = read_jats if name.startswith("jats") else read_pubmed_xml
-        records = list(reader(shared_data / "exports" / name))
+        records = list(read_papers(shared_data / "exports" / name))
         papers = [record for record in records if isinstance(record, Paper)]
         found = {
             "records": len(papers),
@@ -64,7 +64,7 @@ def test_real_files_give_their_papers_references_and_deletions(shared_data):
 
 
 def test_a_pubmed_record_in_full(shared_data):
-    paper = next(read_pubmed_xml(shared_data / "exports" / "pubmed-update-2026.xml.gz"))
+    paper = next(read_papers(shared_data / "exports" / "pubmed-update-2026.xml.gz"))
     assert paper.ids == ("pmid:26228458", "doi:10.1038/ijo.2015.140", "pmcid:PMC4677453")
     assert (paper.volume, paper.issue, paper.pages, paper.language) == ("40", "1", "181-5", "en")
     assert paper.published == "2015-07-31"  # online, half a year before the print issue
@@ -145,7 +145,7 @@ def test_jats_sections_ranges_and_related_work(tmp_path):
 def test_real_pages_of_each_bibliography_shape(shared_data):
     def paper(number):
         [path] = (shared_data / "recorded" / "arxiv_html").glob(f"*{number}*")
-        return next(read_arxiv_html(path))
+        return next(read_papers(path))
 
     typed = paper("2605.06663")
     assert (typed.id, typed.published) == ("arxiv:2605.06663", "2026-05-07")

@@ -6,20 +6,34 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+from citewalk.core.paper import Paper
 from citewalk.formats.io.files import guarded
-from citewalk.formats.records import Problem, Record
+from citewalk.formats.records import Deletion, Entry, Problem, Record
 
 # What lies beside papers in a folder without being any.
 _CLUTTER_STARTS = (".", "~$", "__MACOSX")
 _CLUTTER_ENDS = (".md5", "Thumbs.db", "desktop.ini")
 
 
-def read_papers(path: Path) -> Iterator[Record]:
+def read_records(path: Path, name: str | None = None) -> Iterator[Record]:
     """Stream the records of a file, or of all the files in and below a folder.
 
-    A record or a file that can't be read comes as a `Problem`.
+    A record or a file that can't be read comes as a `Problem`. `name` stands for the path in
+    origins and problems, for a file that is only a copy of the user's.
     """
-    return guarded(path, _read)
+    for record in guarded(path, _read):
+        if name is None:
+            yield record
+        elif isinstance(record, Problem):
+            yield replace(record, where=record.where.replace(str(path), name))
+        else:
+            file = record.origin.file.replace(str(path), name)
+            yield replace(record, origin=record.origin._replace(file=file))
+
+
+def read_papers(path: Path) -> Iterator[Paper | Problem | Deletion]:
+    """As `read_records`, without the papers' origins."""
+    return (each.paper if isinstance(each, Entry) else each for each in read_records(path))
 
 
 def _read(path: Path) -> Iterator[Record]:
@@ -44,10 +58,7 @@ def _read_pipe(path: Path) -> Iterator[Record]:
         copy = Path(folder, path.name)
         with path.open("rb") as pipe, copy.open("wb") as file:
             shutil.copyfileobj(pipe, file)
-        for record in read_papers(copy):
-            if isinstance(record, Problem):
-                record = replace(record, where=record.where.replace(str(copy), str(path)))
-            yield record
+        yield from read_records(copy, str(path))
 
 
 def _read_folder(folder: Path) -> Iterator[Record]:

@@ -18,7 +18,7 @@ from citewalk.formats.articles.full_text import (
 )
 from citewalk.formats.fields.citation_text import could_be_title, reference_from_text, trim_title
 from citewalk.formats.io.markup import Element, text_in
-from citewalk.formats.records import Problem, Record
+from citewalk.formats.records import Entry, Origin, Problem, Record
 
 MAX_PAGE_BYTES = 64 * 2**20
 _SECTIONS = frozenset(
@@ -36,7 +36,7 @@ def read_arxiv_html(path: Path) -> Iterator[Record]:
     try:
         if len(page) == MAX_PAGE_BYTES:
             raise ValueError("the page is over 64 MB, far more than any paper's.")
-        yield article_from_html(page).paper
+        yield Entry(article_from_html(page).paper, Origin(str(path), format="arXiv HTML"))
     except ValueError as error:
         yield Problem(str(path), str(error))
 

@@ -16,7 +16,7 @@ from citewalk.formats.fields.citation_text import reference_from_text
 from citewalk.formats.fields.languages import language_code
 from citewalk.formats.fields.publication_types import normal_types
 from citewalk.formats.io.markup import Element, stream_elements, text_in
-from citewalk.formats.records import Problem, Record
+from citewalk.formats.records import Entry, Origin, Problem, Record
 
 _HREF = "{http://www.w3.org/1999/xlink}href"
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -33,7 +33,9 @@ def read_jats(path: Path) -> Iterator[Record]:
             yield element
             continue
         try:
-            yield article_from_jats(element).paper
+            yield Entry(
+                article_from_jats(element).paper, Origin(str(path), element.sourceline or 0, "JATS")
+            )
         except ValueError as error:
             yield Problem(f"{path}:{element.sourceline}", str(error))
     if not recognised:

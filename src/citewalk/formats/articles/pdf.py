@@ -19,7 +19,7 @@ from citewalk.formats.fields.citation_text import ids_in, reference_from_text
 from citewalk.formats.fields.names import is_organisation
 from citewalk.formats.io.files import UnreadableError
 from citewalk.formats.io.pdf_text import Line, read_document
-from citewalk.formats.records import Record
+from citewalk.formats.records import Entry, Origin, Record
 
 _MAX_BYTES = 256 * 2**20
 _MAX_ABSTRACT = 5000
@@ -90,7 +90,7 @@ def read_pdf(path: Path) -> Iterator[Record]:
     )
     if not (paper.title or paper.abstract or ids):
         raise UnreadableError("no title found in the PDF. Give its DOI or arXiv id instead.")
-    yield paper
+    yield Entry(paper, Origin(str(path), format="PDF"))
 
 
 def _title(page: list[Line], stated: str) -> tuple[str, int]:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from citewalk.core.ids import parse_id
 from citewalk.core.paper import Paper
-from citewalk.formats.bibliographic.bibtex_syntax import Entry, read_entries
+from citewalk.formats.bibliographic.bibtex_syntax import RawEntry, read_entries
 from citewalk.formats.fields.assembling import (
     Fields,
     address_of,
@@ -47,7 +47,7 @@ def read_bibtex(path: Path) -> Iterator[Record]:
             continue
         parent = entry.fields.get("crossref", "").lower()
         inherited = containers().get(parent, {}) if parent else {}
-        yield make_record(entry.where, _fields(entry.kind, inherited | entry.fields), entry.key)
+        yield make_record(entry.origin, _fields(entry.kind, inherited | entry.fields), entry.key)
 
 
 def write_bibtex(paper: Paper, extras: Mapping[str, str], key: str) -> str:
@@ -146,7 +146,7 @@ def _containers(path: Path) -> dict[str, dict[str, str]]:
             },
         }
         for entry in read_entries(path)
-        if isinstance(entry, Entry) and entry.kind in _CONTAINERS
+        if isinstance(entry, RawEntry) and entry.kind in _CONTAINERS
     }
 
 

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from citewalk.core.text import clean, shorten
 from citewalk.formats.io.files import MAX_RECORD_SIZE, read_lines, too_large
-from citewalk.formats.records import Problem
+from citewalk.formats.records import Origin, Problem
 
 _OPENING = r"@[ \t]*(?P<kind>[a-zA-Z]+)\s*(?P<bracket>[{(])"
 _LINE_THAT_OPENS = re.compile(r"[ \t]*@[ \t]*[a-zA-Z]+\s*(?:\{|\((?:\s*$|\s*[^\s,()]*\s*[,=])|$)")
@@ -27,8 +27,8 @@ _REPEATED = {"keywords": ";", "author": " and "}
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
-    where: str
+class RawEntry:
+    origin: Origin
     kind: str
     key: str
     fields: dict[str, str]
@@ -41,7 +41,7 @@ class _BrokenEntryError(Exception):
         self.resume_at = resume_at
 
 
-def read_entries(path: Path) -> Iterator[Entry | Problem]:
+def read_entries(path: Path) -> Iterator[RawEntry | Problem]:
     strings: dict[str, str] = {}
     for line, text in _chunks(path):
         position = counted = 0
@@ -70,7 +70,7 @@ def read_entries(path: Path) -> Iterator[Entry | Problem]:
                         strings.update(dict.fromkeys(fields, ""))
                         yield Problem(where, "this @string is over 10,000 characters long.")
                 else:
-                    yield Entry(where, kind, name, fields)
+                    yield RawEntry(Origin(str(path), line, "BibTeX"), kind, name, fields)
 
 
 def _chunks(path: Path) -> Iterator[tuple[int, str]]:

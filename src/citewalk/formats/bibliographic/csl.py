@@ -18,7 +18,7 @@ from citewalk.formats.fields.names import name_parts, split_names, surname_first
 from citewalk.formats.fields.notes import note_lines
 from citewalk.formats.fields.publication_types import codes_for, known_types
 from citewalk.formats.io.jsonl import text_of
-from citewalk.formats.records import Record
+from citewalk.formats.records import Origin, Record
 
 _OWN_KEYS = frozenset({"issued", "container-title", "citation-key", "accessed"})
 _OWN_TYPES = ("article-journal", "paper-conference", "chapter", "webpage")
@@ -29,7 +29,7 @@ def is_csl(item: dict[str, Any]) -> bool:
     return has_name_parts or not _OWN_KEYS.isdisjoint(item) or item.get("type") in _OWN_TYPES
 
 
-def paper_from_csl(where: str, item: dict[str, Any]) -> Record:
+def paper_from_csl(origin: Origin, item: dict[str, Any]) -> Record:
     """`item` has its keys in lower case. Raises `ValueError` for a field of the wrong kind."""
 
     def text(*keys: str) -> str:
@@ -55,7 +55,7 @@ def paper_from_csl(where: str, item: dict[str, Any]) -> Record:
         types=known_types([kind, text("genre")]),
         note=text("note"),
     )
-    return make_record(where, fields, text("citation-key", "id"))
+    return make_record(origin._replace(format="CSL-JSON"), fields, text("citation-key", "id"))
 
 
 def csl_item(paper: Paper, extras: Mapping[str, str], key: str) -> dict[str, Any]:

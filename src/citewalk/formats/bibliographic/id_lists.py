@@ -9,7 +9,7 @@ from citewalk.core.paper import make_paper
 from citewalk.core.text import clean, shorten
 from citewalk.formats.fields.citation_text import ids_in
 from citewalk.formats.io.files import read_lines
-from citewalk.formats.records import Problem, Record
+from citewalk.formats.records import Entry, Origin, Problem, Record
 
 _BULLET = re.compile(r"(?:[-*•]|\d{1,4}[.):]|\[\d{1,4}\]) (?=\S)")
 _LABEL = re.compile(r"\b(doi|pmid|pmcid|arxiv)[:-]? (?=\S)", re.IGNORECASE)
@@ -21,11 +21,11 @@ def read_id_list(path: Path) -> Iterator[Record]:
     """Each paper has only its ids. The importer looks up the rest."""
     for number, line in read_lines(path):
         if not is_filler(line):
-            papers = papers_in_line(line)
-            yield from (make_paper(ids=ids) for ids in papers)
+            papers, origin = papers_in_line(line), Origin(str(path), number, "list of ids")
+            yield from (Entry(make_paper(ids=ids), origin) for ids in papers)
             if not papers:
                 shown = shorten(clean(line), 60)
-                yield Problem(f"{path}:{number}", f'"{shown}" is not a DOI, an arXiv id or a PMID.')
+                yield Problem(str(origin), f'"{shown}" is not a DOI, an arXiv id or a PMID.')
 
 
 def is_filler(line: str) -> bool:

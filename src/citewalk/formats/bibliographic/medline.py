@@ -6,11 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from citewalk.core.dates import last_day, read_date
-from citewalk.core.paper import Paper
 from citewalk.formats.fields.assembling import Fields, make_record, pmid_in
 from citewalk.formats.fields.publication_types import normal_types
 from citewalk.formats.io.tagged import Syntax, Tagged, read_tagged
-from citewalk.formats.records import Record
+from citewalk.formats.records import Entry, Origin, Record
 
 _MEDLINE = Syntax(
     re.compile(r"([A-Z]{2,4})[ \t\u00a0]{0,2}[-–—](?!\S)"), start="PMID", titles=("TI",)
@@ -19,10 +18,10 @@ _MEDLINE = Syntax(
 
 def read_medline(path: Path) -> Iterator[Record]:
     for record in read_tagged(path, _MEDLINE):
-        paper = make_record(f"{path}:{record.line}", _fields(record))
-        if isinstance(paper, Paper) and record.all("RIN"):  # "retraction in"
-            paper = replace(paper, retracted=True)
-        yield paper
+        made = make_record(Origin(str(path), record.line, "MEDLINE"), _fields(record))
+        if isinstance(made, Entry) and record.all("RIN"):  # "retraction in"
+            made = replace(made, paper=replace(made.paper, retracted=True))
+        yield made
 
 
 def _fields(record: Tagged) -> Fields:

@@ -8,7 +8,7 @@ from citewalk.core.paper import Paper, Reference, make_paper
 from citewalk.formats.fields.citation_text import best_id, reference_from_text
 from citewalk.formats.fields.languages import language_code
 from citewalk.formats.io.markup import Element, stream_elements, text_in
-from citewalk.formats.records import Deletion, Problem, Record
+from citewalk.formats.records import PUBMED_XML, Deletion, Entry, Origin, Problem, Record
 
 ARTICLE_TAGS = ("PubmedArticle", "PubmedBookArticle")
 _DELETION_TAGS = ("DeleteCitation", "DeleteDocument")
@@ -23,15 +23,16 @@ def read_pubmed_xml(path: Path) -> Iterator[Record]:
         recognised = True
         if isinstance(element, Problem):
             yield element
-        elif element.tag in _DELETION_TAGS:
-            yield from (Deletion(f"pmid:{text_in(pmid)}") for pmid in element.iter("PMID"))
+            continue
+        origin = Origin(str(path), element.sourceline or 0, PUBMED_XML)
+        if element.tag in _DELETION_TAGS:
+            yield from (Deletion(f"pmid:{text_in(pmid)}", origin) for pmid in element.iter("PMID"))
         elif element.tag in ARTICLE_TAGS:
             paper = paper_from_pubmed(element)
-            where = f"{path}:{element.sourceline}"
             yield (
-                paper
+                Entry(paper, origin)
                 if paper.title or paper.abstract
-                else Problem(where, f"{paper.id} has neither a title nor an abstract.")
+                else Problem(str(origin), f"{paper.id} has neither a title nor an abstract.")
             )
     if not recognised:
         yield Problem(str(path), "not PubMed XML: it holds no <PubmedArticleSet>.")

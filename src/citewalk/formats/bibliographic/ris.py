@@ -19,7 +19,7 @@ from citewalk.formats.fields.names import name_parts, surname_first
 from citewalk.formats.fields.notes import is_own_export, note_lines
 from citewalk.formats.fields.publication_types import codes_for, known_types
 from citewalk.formats.io.tagged import Syntax, Tagged, read_tagged
-from citewalk.formats.records import Record
+from citewalk.formats.records import Origin, Record
 
 # Only common tags may be spaced loosely, since a wrapped abstract can begin "UK - wide".
 _COMMON = "TY|ER|TI|T[12]|A[BU1]|N[12]|PY|Y1|DA|DO|J[AFO]|VL|IS|[SE]P|KW|LA|UR|SN|ID|AD|PB|M3|DB"
@@ -46,13 +46,15 @@ _PMID_TAGS = {"scopus": ("C2",), "embase": ("C5",), "pubmed": ("AN",), "medline"
 
 def read_ris(path: Path) -> Iterator[Record]:
     for record in read_tagged(path, _RIS):
-        yield make_record(f"{path}:{record.line}", _fields(record))
+        yield make_record(Origin(str(path), record.line, "RIS"), _fields(record))
 
 
 def read_endnote(path: Path) -> Iterator[Record]:
     for record in read_tagged(path, _ENDNOTE):
         values = {ris: record.values[tag] for tag, ris in _ENDNOTE_TAGS.items() if record.all(tag)}
-        yield make_record(f"{path}:{record.line}", _fields(Tagged(record.line, values)))
+        yield make_record(
+            Origin(str(path), record.line, "EndNote"), _fields(Tagged(record.line, values))
+        )
 
 
 def write_ris(paper: Paper, extras: Mapping[str, str], key: str) -> str:

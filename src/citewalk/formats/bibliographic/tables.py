@@ -30,7 +30,7 @@ from citewalk.formats.io.cells import day_comes_first, inert, plain_date, whole_
 from citewalk.formats.io.files import guarded
 from citewalk.formats.io.rows import Layout, Row, read_rows
 from citewalk.formats.io.tagged import Syntax, read_tagged
-from citewalk.formats.records import Problem, Record
+from citewalk.formats.records import Origin, Problem, Record
 
 # Headings as `column_key` spells them, best first. The two-letter ones are Web of Science's.
 COLUMNS = {
@@ -92,7 +92,7 @@ def read_table(path: Path) -> Iterator[Record]:
     top = [*islice(rows, _ROWS_THAT_SHOW_DATE_ORDER)]
     day_first = day_comes_first(row.first(COLUMNS["date"]) for row in top if isinstance(row, Row))
     for row in chain(top, rows):
-        yield row if isinstance(row, Problem) else make_record(row.where, _fields(row, day_first))
+        yield row if isinstance(row, Problem) else make_record(row.origin, _fields(row, day_first))
 
 
 def read_web_of_science(path: Path) -> Iterator[Record]:
@@ -102,7 +102,8 @@ def read_web_of_science(path: Path) -> Iterator[Record]:
             tag.lower(): ("; " if tag in ("AU", "AF", "CR") else " ").join(record.lines(tag))
             for tag in record.values
         }
-        yield make_record(f"{path}:{record.line}", _fields(Row("", cells)))
+        origin = Origin(str(path), record.line, "Web of Science")
+        yield make_record(origin, _fields(Row(origin, cells)))
 
 
 def ids_of(row: Row) -> list[str]:

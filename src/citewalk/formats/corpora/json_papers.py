@@ -18,7 +18,7 @@ from citewalk.formats.io.files import (
     too_large,
 )
 from citewalk.formats.io.jsonl import read_objects
-from citewalk.formats.records import Problem, Record
+from citewalk.formats.records import Entry, Origin, Problem, Record
 
 _BLOCK = 2**20
 _BETWEEN_ITEMS = re.compile(r"[\s,\[\]\ufeff]*")
@@ -30,24 +30,24 @@ def read_json_lines(path: Path) -> Iterator[Record]:
         if isinstance(line, Problem):
             yield line
         else:
-            yield from _records(*line)
+            number = int(line[0].rpartition(":")[2])
+            yield from _records(Origin(str(path), number, "JSON"), line[1])
 
 
 def read_json(path: Path) -> Iterator[Record]:
     for line, item in _stream_items(path):
-        yield from _item_records(f"{path}:{line}", item)
+        yield from _item_records(Origin(str(path), line, "JSON"), item)
 
 
-def _item_records(where: str, item: Any, nested: bool = False) -> Iterable[Record]:
+def _item_records(origin: Origin, item: Any, nested: bool = False) -> Iterable[Record]:
     if not isinstance(item, dict):
-        return [
-            Problem(where, f"expected a JSON object for each paper, not {type(item).__name__}.")
-        ]
+        message = f"expected a JSON object for each paper, not {type(item).__name__}."
+        return [Problem(str(origin), message)]
     lowered = {key.strip().lower(): value for key, value in item.items()}
-    return [_record(where, lowered)] if nested else _records(where, lowered)
+    return [_record(origin, lowered)] if nested else _records(origin, lowered)
 
 
-def _records(where: str, item: dict[str, Any]) -> Iterable[Record]:
+def _records(origin: Origin, item: dict[str, Any]) -> Iterable[Record]:
     """The paper that `item` is, or those that it lists, as the JSON of a search does."""
     if not ("title" in item or "abstract" in item or "id" in item):
         for key in _WRAPPERS:
@@ -55,22 +55,24 @@ def _records(where: str, item: dict[str, Any]) -> Iterable[Record]:
                 return (
                     record
                     for number, inner in enumerate(item[key], 1)
-                    for record in _item_records(f"{where} (item {number})", inner, nested=True)
+                    for record in _item_records(
+                        origin._replace(part=f"record {number}"), inner, nested=True
+                    )
                 )
-    return [_record(where, item)]
+    return [_record(origin, item)]
 
 
-def _record(where: str, item: dict[str, Any]) -> Record:
+def _record(origin: Origin, item: dict[str, Any]) -> Record:
     try:
         if is_snapshot_row(item):
-            return paper_from_snapshot(item)
+            return Entry(paper_from_snapshot(item), origin._replace(format="arXiv snapshot"))
         if is_csl(item):
-            return paper_from_csl(where, item)
+            return paper_from_csl(origin, item)
         if "contents" in item and "abstract" not in item:
-            return paper_from_corpus_row(item)
-        return paper_from_native(item)
+            return Entry(paper_from_corpus_row(item), origin._replace(format="Search-R1"))
+        return Entry(paper_from_native(item), origin)
     except ValueError as error:
-        return Problem(where, str(error))
+        return Problem(str(origin), str(error))
 
 
 def _stream_items(path: Path) -> Iterator[tuple[int, Any]]:

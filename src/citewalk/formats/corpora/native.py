@@ -1,12 +1,9 @@
 """The native paper format: one JSON object per line."""
 
-from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 from citewalk.core.paper import Paper, Reference, make_paper
-from citewalk.formats.io.jsonl import read_objects, text_of, texts_of
-from citewalk.formats.records import Problem, Record
+from citewalk.formats.io.jsonl import text_of, texts_of
 
 _TEXTS = (
     "title",
@@ -19,18 +16,6 @@ _TEXTS = (
     "language",
     "url",
 )
-
-
-def read_native(path: Path) -> Iterator[Record]:
-    for line in read_objects(path):
-        if isinstance(line, Problem):
-            yield line
-            continue
-        where, record = line
-        try:
-            yield paper_from_native(record)
-        except ValueError as error:
-            yield Problem(where, str(error))
 
 
 def paper_from_native(record: dict[str, Any]) -> Paper:

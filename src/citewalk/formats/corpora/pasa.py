@@ -16,7 +16,7 @@ from citewalk.core.text import clean, shorten, title_key
 from citewalk.formats.corpora.arxiv_snapshot import month_of
 from citewalk.formats.io.files import MAX_RECORD_SIZE, UnreadableError, open_text
 from citewalk.formats.io.jsonl import text_of
-from citewalk.formats.records import Problem, Record
+from citewalk.formats.records import Entry, Origin, Problem, Record
 
 INDEX_NAME = "id2paper.json"
 _MAX_INDEX_SIZE = 512 * 2**20
@@ -43,15 +43,16 @@ def read_pasa_database(path: Path) -> Iterator[Record]:
         for member in archive.infolist():
             if member.is_dir() or member.filename.startswith("__MACOSX/"):
                 continue
+            origin = Origin(str(path), 0, "PaSa", shorten(clean(member.filename), 80))
             try:
                 content = _read_member(archive, member)
                 # A member's name has no digits, so "GPT-3" and "GPT-4" share one.
                 ids = by_title.get(title_key(text_of(content, "title")))
                 ids = ids or by_letters.get(member.filename.rpartition("/")[2], [])
                 id = ids[0] if len(ids) == 1 else ""
-                yield _paper(id, content, titles.pop(id, ""), cited)
+                yield Entry(_paper(id, content, titles.pop(id, ""), cited), origin)
             except ValueError as error:
-                yield Problem(f"{path}:{shorten(clean(member.filename), 80)}", str(error))
+                yield Problem(str(origin), str(error))
     yield from _titled_papers(index, titles)
 
 
@@ -75,10 +76,11 @@ def _read_index(path: Path) -> dict[str, str]:
 
 def _titled_papers(index: Path, titles: dict[str, str]) -> Iterator[Record]:
     for id, title in titles.items():
+        origin = Origin(str(index), 0, "PaSa", shorten(clean(id), 40))
         try:
-            yield _paper(id, {}, title, {})
+            yield Entry(_paper(id, {}, title, {}), origin)
         except ValueError as error:
-            yield Problem(f"{index}:{shorten(clean(id), 40)}", str(error))
+            yield Problem(str(origin), str(error))
 
 
 def _read_member(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from citewalk.formats.fields.names import is_name
 from citewalk.formats.fields.notes import is_own_export, restored
 from citewalk.formats.io.cells import whole_number
 from citewalk.formats.io.markup import strip_tags
-from citewalk.formats.records import Problem
+from citewalk.formats.records import Entry, Origin, Problem
 
 _PLACEHOLDER = re.compile(
     r"\[?(?:(?:no (?:abstract|title)(?: is)?|(?:abstract |title )?not) available|no abstract"
@@ -48,7 +48,7 @@ class Fields:
     note: str = ""
 
 
-def make_record(where: str, fields: Fields, key: str = "") -> Paper | Problem:
+def make_record(origin: Origin, fields: Fields, key: str = "") -> Entry | Problem:
     """`key` is what the file calls the record, to name it by if it can't be used."""
     own = is_own_export(fields.note)
     tidy = clean if own else _tidy
@@ -77,10 +77,10 @@ def make_record(where: str, fields: Fields, key: str = "") -> Paper | Problem:
     if own:
         paper = restored(paper, fields.note)
     if paper.title or paper.abstract or scheme_of(paper.id) != "local":
-        return paper
+        return Entry(paper, origin)
     known = clean(key or ", ".join(filter(None, (*paper.authors[:1], paper.published))))
     name = f'"{shorten(known, 60)}"' if known else "this record"
-    return Problem(where, f"{name} has no title, abstract, DOI, PMID or arXiv id. Add one.")
+    return Problem(str(origin), f"{name} has no title, abstract, DOI, PMID or arXiv id. Add one.")
 
 
 def date_from(year: str, *dates: str) -> str:

@@ -16,7 +16,7 @@ from typing import Any
 from citewalk.core.text import clean, fold, shorten
 from citewalk.formats.io.cells import uncovered
 from citewalk.formats.io.files import MAX_RECORD_SIZE, UnreadableError, read_lines, too_large
-from citewalk.formats.records import Problem
+from citewalk.formats.records import Origin, Problem
 
 ROWS_ABOVE_HEADER = 50
 _SEPARATORS = "\t,;|"  # one column of titles may hold commas, so the tab comes first
@@ -25,15 +25,19 @@ _MAX_SHEET_ROWS = 2**20
 _NO_RECORD = re.compile(r"(?:grand )?totals?:?|sum|`{3,}|\x1a", re.IGNORECASE)
 
 _Line = tuple[int, str]
-_Cells = tuple[str, list[str]]
+_Cells = tuple[Origin, list[str]]
 """A row's place and its cells."""
 
 
 @dataclass(frozen=True, slots=True)
 class Row:
-    where: str
+    origin: Origin
     cells: dict[str, str]
     """Every column of the header, by `column_key`."""
+
+    @property
+    def where(self) -> str:
+        return str(self.origin)
 
     def first(self, names: Iterable[str]) -> str:
         return next(filter(None, map(self.cells.get, names)), "")
@@ -98,7 +102,7 @@ def _text_rows(path: Path, layout: Layout) -> Iterator[Row | Problem]:
             for separator in _SEPARATORS
         )
     rows = _split_lines(chain(top[index:], lines), separator)
-    yield from _named((f"{path}:{number}", cells) for number, cells in rows)
+    yield from _named((Origin(str(path), number, "CSV"), cells) for number, cells in rows)
 
 
 def _split_lines(lines: Iterator[_Line], separator: str) -> Iterator[tuple[int, list[str]]]:
@@ -144,7 +148,7 @@ def _named(rows: Iterator[_Cells], ragged: bool = False) -> Iterator[Row | Probl
     _, header = next(rows)
     names = [column_key(cell) for cell in header]
     places = {name: place for place, name in reversed([*enumerate(names)])}
-    for where, raw in rows:
+    for origin, raw in rows:
         cells = [uncovered(cell.strip()) for cell in raw]
         filled = [*filter(None, cells)]
         if not filled or (_NO_RECORD.fullmatch(filled[0]) and not _has_words(filled[1:])):
@@ -153,13 +157,13 @@ def _named(rows: Iterator[_Cells], ragged: bool = False) -> Iterator[Row | Probl
             continue  # joined exports repeat the header
         if any(cells[len(names) :]) and not ragged:
             yield Problem(
-                where,
+                str(origin),
                 f'"{shorten(clean(filled[0]), 40)}" has {len(cells)} cells under {len(names)} '
                 "headings. Put quotes around a cell that holds the separator.",
             )
             continue
         cells += [""] * (len(names) - len(cells))
-        yield Row(where, {name: cells[place] for name, place in places.items()})
+        yield Row(origin, {name: cells[place] for name, place in places.items()})
 
 
 def _has_words(cells: Iterable[str]) -> bool:
@@ -192,10 +196,10 @@ def _sheets(path: Path) -> Iterator[Iterator[_Cells]]:
             book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
         for sheet in book.worksheets:
             if sheet.sheet_state == "visible":
-                yield _sheet_rows(f"{path}:{clean(sheet.title)}", sheet)
+                yield _sheet_rows(Origin(str(path), 0, "Excel", clean(sheet.title)), sheet)
 
 
-def _sheet_rows(where: str, sheet: Any) -> Iterator[_Cells]:
+def _sheet_rows(origin: Origin, sheet: Any) -> Iterator[_Cells]:
     sheet.reset_dimensions()  # some programs state them wrongly
     rows = enumerate(islice(sheet.iter_rows(values_only=True), _MAX_SHEET_ROWS), 1)
     while True:
@@ -204,7 +208,7 @@ def _sheet_rows(where: str, sheet: Any) -> Iterator[_Cells]:
         if not batch:
             return
         yield from (
-            (f"{where}:{number}", [*map(_cell_text, row)])
+            (origin._replace(line=number), [*map(_cell_text, row)])
             for number, row in batch
             if any(cell is not None for cell in row)
         )
