@@ -17,6 +17,7 @@ from citewalk.library.address import is_url, parse_address
 from citewalk.library.demo import open_demo
 from citewalk.library.library import Library
 from citewalk.library.opening import open_library
+from citewalk.models.checker import Checker
 from citewalk.models.encoders import CrossEncoder, Embedder, Vectors
 
 DEMO = ":demo:"
@@ -53,6 +54,7 @@ class Workspace:
         scores = self.cache if cached else None
         self.embedder = Embedder(settings.embedding_model, settings, scores)
         self.cross_encoder = CrossEncoder(settings.cross_encoder, settings, scores)
+        self.checker = Checker(settings.checker_model, settings, scores)
 
     def __enter__(self) -> Self:
         return self

@@ -56,6 +56,10 @@ class Settings(Section):
         "distilbert/distilbert-base-cased-distilled-squad",
         description="The extractive reader of `ask` without a model: a hub name or a folder.",
     )
+    checker_model: str = Field(
+        "google/flan-t5-base",
+        description="The Flan-T5 model that checks conditions and answers: a hub name or a folder.",
+    )
     models_dir: Path = Field(
         default_factory=lambda: home() / "models",
         description="Where prepared encoders are kept. Default: `models` in the home folder.",

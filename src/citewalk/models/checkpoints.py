@@ -1,4 +1,4 @@
-"""Fetches a BERT checkpoint once and keeps it ready to run, so that later loads need no network."""
+"""Fetches a checkpoint once and keeps it ready to run, so that later loads need no network."""
 
 import hashlib
 import json
@@ -6,13 +6,13 @@ import logging
 import os
 import re
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from filelock import FileLock
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from citewalk.core.errors import CitewalkError
 
@@ -34,7 +34,7 @@ _PROBES = (
 )
 _MAX_INT8_ERROR = 0.25
 
-Network = Callable[[list[int], list[int]], NDArray[np.float32]]
+Network = Callable[[Mapping[str, ArrayLike]], NDArray[np.float32]]
 
 
 def fingerprint(name: str) -> str:
@@ -73,9 +73,9 @@ def load_network(graph: Path | bytes) -> Network:
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
     session = onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
 
-    def run(ids: list[int], types: list[int]) -> NDArray[np.float32]:
-        inputs = {"ids": np.array([ids], np.int32), "types": np.array([types], np.int32)}
-        return np.asarray(session.run(None, inputs)[0], np.float32).ravel()
+    def run(inputs: Mapping[str, ArrayLike]) -> NDArray[np.float32]:
+        arrays = {name: np.asarray(value, np.int32) for name, value in inputs.items()}
+        return np.asarray(session.run(None, arrays)[0], np.float32)
 
     return run
 
@@ -113,23 +113,41 @@ def fetch(name: str) -> Path:
 
 def _build(name: str, checkpoint: Path, head: "Head", folder: Path) -> None:
     from safetensors import SafetensorError
-    from safetensors.numpy import load_file
-
-    from citewalk.models.graph import build_graph
 
     try:
         config = json.loads((checkpoint / "config.json").read_text(encoding="utf-8"))
-        weights = load_file(checkpoint / "model.safetensors")
-        exact, small = (build_graph(config, weights, head, kind) for kind in ("fp32", "int8"))
+        graph = _t5(config, checkpoint) if head == "replies" else _bert(config, checkpoint, head)
     except (KeyError, ValueError, TypeError, SafetensorError) as error:
+        family = "Flan-T5" if head == "replies" else "BERT"
         raise CitewalkError(
-            f"{name} is not a BERT checkpoint of the kind needed here ({error}). Choose another."
+            f"{name} is not a {family} checkpoint of the kind needed here ({error}). "
+            "Choose another."
         ) from error
     for file in ("config.json", "tokenizer.json"):
         shutil.copyfile(checkpoint / file, folder / file)
     partial = folder / "model.partial"
-    partial.write_bytes(small if _agree(exact, small, load_tokenizer(folder)) else exact)
+    partial.write_bytes(graph)
     partial.replace(folder / "model.onnx")
+
+
+def _bert(config: dict[str, Any], checkpoint: Path, head: "Head") -> bytes:
+    from safetensors.numpy import load_file
+
+    from citewalk.models.graph import build_graph
+
+    weights = load_file(checkpoint / "model.safetensors")
+    exact, small = (build_graph(config, weights, head, kind) for kind in ("fp32", "int8"))
+    return small if _agree(exact, small, load_tokenizer(checkpoint)) else exact
+
+
+def _t5(config: dict[str, Any], checkpoint: Path) -> bytes:
+    """One tensor is read at a time. An fp32 twin would take gigabytes, so the tests compare it."""
+    from safetensors import safe_open
+
+    from citewalk.models.t5_graph import build_t5_graph
+
+    with safe_open(checkpoint / "model.safetensors", "numpy") as weights:
+        return build_t5_graph(config, weights.get_tensor)
 
 
 def load_tokenizer(folder: Path) -> Any:
@@ -145,7 +163,7 @@ def _agree(exact: bytes, small: bytes, tokenizer: Any) -> bool:
     """Whether int8 tracks fp32 on this processor, relative to how much the probes differ."""
     probes = [tokenizer.encode(_PROBE_QUERY, text) for text in _PROBES]
     expected, actual = (
-        np.concatenate([network(probe.ids, probe.type_ids) for probe in probes])
+        np.concatenate([network({"ids": [p.ids], "types": [p.type_ids]}).ravel() for p in probes])
         for network in map(load_network, (exact, small))
     )
     return bool(np.sqrt(np.mean((expected - actual) ** 2)) <= _MAX_INT8_ERROR * expected.std())

@@ -36,11 +36,11 @@ class Model(NamedTuple):
     network: Network
     tokenizer: Any
     config: dict[str, Any]
-    opening: int
-    separator: int
+    frame: list[int]
+    """The special tokens around a text."""
 
 
-class Encoder:
+class CachedModel:
     """Loads its model on first use, and spreads inputs over the cores."""
 
     head: "Head"
@@ -60,13 +60,9 @@ class Encoder:
         ids: list[int] = self.model.tokenizer.encode(text, add_special_tokens=False).ids
         return ids
 
-    def run(self, first: list[int], second: list[int] | None = None) -> Floats:
-        model = self.model
-        ids = [model.opening, *first, model.separator]
-        rest = [] if second is None else [*second, model.separator]
-        return model.network(ids + rest, [0] * len(ids) + [1] * len(rest))
-
-    def each(self, work: Callable[[str], bytes], texts: Sequence[str], context: str) -> list[bytes]:
+    def each(
+        self, work: Callable[[str], bytes], texts: Sequence[str], context: object
+    ) -> list[bytes]:
         """`work` on every text that is not cached under `context`, in parallel."""
         keys = [cache_key(self.fingerprint, self.head, context, text) for text in texts]
         known = dict(zip(keys, self._cache.get(keys), strict=True)) if self._cache else {}
@@ -76,6 +72,17 @@ class Encoder:
         if self._cache:
             self._cache.put(made, _CACHE_SECONDS)
         return [known.get(key) or made[key] for key in keys]
+
+
+class Encoder(CachedModel):
+    """A BERT model."""
+
+    def run(self, first: list[int], second: list[int] | None = None) -> Floats:
+        opening, separator = self.model.frame
+        ids = [opening, *first, separator]
+        rest = [] if second is None else [*second, separator]
+        types = [0] * len(ids) + [1] * len(rest)
+        return self.model.network({"ids": [ids + rest], "types": [types]}).ravel()
 
 
 class Embedder(Encoder):
@@ -176,8 +183,7 @@ def _load(name: str, version: str, head: "Head", models_dir: Path) -> Model:
         network = load_network(folder / "model.onnx")
     except Exception as error:  # ONNX Runtime and tokenizers share no narrower base class
         raise CitewalkError(f"The model in {folder} is damaged. Delete that folder.") from error
-    opening, separator = tokenizer.encode("").ids
-    return Model(network, tokenizer, config, opening, separator)
+    return Model(network, tokenizer, config, tokenizer.encode("").ids)
 
 
 @cache
