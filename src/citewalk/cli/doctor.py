@@ -102,6 +102,7 @@ def _setup() -> Iterator[Row]:
 
 def _encoders() -> Iterator[Row]:
     from citewalk.core.settings import Settings, load
+    from citewalk.models.checker import Checker
     from citewalk.models.encoders import CrossEncoder, Embedder
     from citewalk.models.reader import Reader
 
@@ -110,10 +111,11 @@ def _encoders() -> Iterator[Row]:
         "vectors": Embedder(settings.embedding_model, settings),
         "judging": CrossEncoder(settings.cross_encoder, settings),
         "answering": Reader(settings.reader_model, settings),
+        "checking": Checker(settings.checker_model, settings),
     }
     for purpose, encoder in encoders.items():
         try:
-            encoder.run(encoder.tokens("sleep and memory"))
+            encoder.tokens("sleep and memory")  # fetches, prepares and loads it
             yield purpose, "ok", encoder.name
         except CitewalkError as error:
             yield purpose, "failed", str(error)
