@@ -17,7 +17,6 @@ from agents.scripted import (
 )
 
 import citewalk
-from citewalk.library.library import Library
 
 REQUEST = "how owls hunt"
 BARN = "Barn owls hunt voles in darkness"
@@ -127,20 +126,17 @@ def test_each_criterion_is_judged_with_a_checked_quote(search, server):
     assert result["usage"]["unverified_quotes"] == 1
 
 
-def test_full_text_settles_what_the_abstract_leaves_open(search, server, monkeypatch):
+def test_full_text_settles_what_the_abstract_leaves_open(search, server, tmp_path):
     body_text = "Filler about barns. " * 900 + "\nAll birds carried GPS loggers on their backs."
-
-    async def full_text(self, paper):
-        return body_text if paper.id == "barn" else None
+    library = make_library(tmp_path, [PAPERS[1] | {"related_work": body_text}, *PAPERS[2:]])
 
     def judge(body):
         if "GPS loggers on" in prompt_of(body):
             return verdict(0.95, 'Reason: Tagged.\n1. met: "carried GPS loggers"')
         return verdict(0.6)
 
-    monkeypatch.setattr(Library, "full_text", full_text, raising=False)
     server.replies["select"] = judge
-    result = search("--must", "uses GPS loggers")
+    result = search("--must", "uses GPS loggers", library=library)
     best = result["papers"][0]
     assert (best["id"], best["criteria"][0]["quote"]) == ("barn", "carried GPS loggers")
     assert "full text" in best["reason"] and result["usage"]["full_texts_read"] == 1

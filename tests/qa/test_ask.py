@@ -90,6 +90,13 @@ def test_wrong_usage(command, owls, arguments, message):
     assert outcome.status == 2 and message in outcome.err
 
 
+def test_an_empty_library_says_so(command, tmp_path):
+    (file := tmp_path / "none.jsonl").write_text("")
+    command("import", file, "--library", tmp_path / "library", "--no-vectors")
+    outcome = command("ask", QUESTION, "--library", tmp_path / "library")
+    assert outcome.status == 1 and "is empty" in outcome.err
+
+
 def test_the_episode_continues_one_turn(ask, server):
     answer = ask(SEARCH, "<think>Found.</think><answer> field vole </answer>")
     assert (answer["answer"], answer["answered_by"]) == ("field vole", "openai:scripted")

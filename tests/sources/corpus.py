@@ -58,6 +58,7 @@ PAPERS = [
             f"Pruning neural networks with method {n}",
             f"Pruning makes machine learning cheap. We remove {n}% of a neural network's weights.",
             _cites(n, ARXIV_CLASSIC, PRUNING),
+            related_work="Others pruned by magnitude." * (n == 62),
         )
         for n in PRUNING
     ),

@@ -1,9 +1,8 @@
 """Each source against the stand-in, which rejects or misreads what the real service would."""
 
 import pytest
-from hypothesis import HealthCheck, given, settings
-from hypothesis import strategies as st
 from sources import corpus
+from sources.calls import MEDICAL, WITH_RECORDS, resolve, search, topic_for
 from sources.corpus import ARXIV_CLASSIC, MEDICAL_CLASSIC, id_of, paper
 from sources.standin import Reply
 from sources.standin.arxiv import feed
@@ -12,38 +11,11 @@ from sources.standin.wire import as_json
 from citewalk.core.dates import DateRange
 from citewalk.core.errors import SourceError, UsageError
 from citewalk.core.paper import Paper, Reference
-from citewalk.core.source import Query, Scope
+from citewalk.core.source import Scope
 from citewalk.sources import NAMES, chosen_names, europepmc, pubmed
 from citewalk.sources.settings import SourceSettings
 
 pytestmark = pytest.mark.usefixtures("keys")
-
-MEDICAL = ("europepmc", "pubmed")
-WITH_RECORDS = (*MEDICAL, "arxiv", "openalex", "semantic-scholar")
-
-
-def topic_for(name):
-    if name in MEDICAL:
-        return "sleep deprivation and memory consolidation", corpus.SLEEP
-    return "pruning of neural networks", corpus.PRUNING
-
-
-def search(ask, name, text, scope=None, limit=100, **query):
-    return ask(name, lambda s: s.search(Query(text, **query), scope or Scope(), limit))
-
-
-def resolve(ask, name, *references):
-    found = ask(name, lambda source: source.resolve(references))
-    return [record and record.id for record in found]
-
-
-@pytest.mark.parametrize("name", NAMES)
-def test_a_long_question_finds_its_papers(ask, name):
-    topic, numbers = topic_for(name)
-    text = f'Which "studies" (if any) report: {topic} AND NOT xylophones, zebras or quasars?*'
-    found = search(ask, name, text, limit=20)
-    assert len({hit.id for hit in found} & set(map(id_of, numbers))) >= 18
-    assert all(hit.title and hit.authors and hit.published for hit in found)
 
 
 @pytest.mark.parametrize("name", WITH_RECORDS)
@@ -61,37 +33,6 @@ def test_search_by_meaning_is_trimmed_to_the_day(ask, standin):
     found = search(ask, "openalex", "how sleep deprivation impairs memory consolidation", scope, 50)
     assert standin.requests[0].params["filter"] == "publication_year:<2022"
     assert max(hit.year for hit in found) == 2020
-
-
-@pytest.mark.parametrize("name", NAMES)
-@settings(max_examples=15, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(
-    st.lists(
-        st.sampled_from(
-            [*'()[]"\\*?:,|!-+~&#%', " AND ", " OR ", "NOT ", "ti:", "é", "sleep ", "IL-6 "]
-        )
-    )
-)
-def test_no_text_acts_as_syntax(ask, name, pieces):
-    text = "".join(pieces)
-
-    async def use(source):
-        await source.search(Query(text, (text,) * (len(pieces) % 2)), Scope(), 10)
-        await source.resolve(
-            [Reference(title=f"A long enough title {text}")] * bool(source.schemes)
-        )
-        return source.problems
-
-    assert ask(name, use) == []
-
-
-@pytest.mark.parametrize("name", WITH_RECORDS)
-def test_search_by_author(ask, name):
-    topic, numbers = topic_for(name)
-    found = {hit.id for hit in search(ask, name, topic, authors=("A. Tanaka",))}
-    assert found >= {id_of(n) for n in numbers if n % 5 == 2}
-    assert found <= {p.id for p in corpus.PAPERS if "Ada Tanaka" in p.authors}
-    assert search(ask, name, topic, authors=("Nobody Unheardof",)) == []
 
 
 @pytest.mark.parametrize(("name", "sent"), [("pubmed", "tanaka a[au]"), ("openalex", "ada tanaka")])
@@ -116,14 +57,6 @@ def test_ids_are_looked_up_in_one_request_and_keep_their_places(ask, standin, na
 @pytest.mark.parametrize("name", [*MEDICAL, "openalex", "semantic-scholar"])
 def test_lookup_by_doi(ask, name):
     assert resolve(ask, name, Reference("doi:10.5555/standin.7")) == [id_of(7)]
-
-
-@pytest.mark.parametrize("name", WITH_RECORDS)
-def test_only_an_exact_title_matches(ask, name):
-    number = topic_for(name)[1][2]
-    title = paper(number).title
-    asked = (title.upper() + ".", title.replace(str(number), "999"), title.rpartition(" ")[0])
-    assert resolve(ask, name, *(Reference(title=t) for t in asked)) == [id_of(number), None, None]
 
 
 @pytest.mark.parametrize("name", [*MEDICAL, "openalex"])
@@ -204,12 +137,6 @@ def test_citing_papers(ask, name):
     assert 3 <= len(many) <= 6
     assert all(p.year < 2021 and p.id in map(id_of, corpus.SLEEP) for p in many)
     assert ([p.id for p in one], none) == ([id_of(3)], None)
-
-
-@pytest.mark.parametrize(("name", "has", "lacks"), [("arxiv", 62, 72), ("europepmc", 6, 3)])
-def test_full_text(ask, name, has, lacks):
-    assert "\n3 Method\n" in ask(name, lambda source: source.full_text(paper(has)))
-    assert ask(name, lambda source: source.full_text(paper(lacks))) is None
 
 
 def test_openalex_finds_papers_that_it_can_expand(ask):

@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from citewalk.core.document import Passage
 from citewalk.core.paper import Paper, Reference
 from citewalk.formats.articles.arxiv_html import article_from_html, read_arxiv_html
 from citewalk.formats.articles.jats import read_jats
@@ -180,7 +181,7 @@ def test_untyped_blocks_absolute_links_formulas_and_footnotes():
         Reference(title="Hives at night", sections=("A Extra",)),
     )
     assert not could_be_title(article.paper.references[2].title)
-    assert article.text == "A Extra\nBees need x^2 hours 1"
+    assert article.body.passages == (Passage("Bees need x^2 hours 1", "A Extra"),)
 
 
 def test_failed_conversions_have_no_references_and_a_stranger_is_an_error():

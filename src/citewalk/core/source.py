@@ -1,10 +1,12 @@
 """The seam to wherever papers come from: a library or a live service."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from citewalk.core.dates import DateRange
+from citewalk.core.document import Document
+from citewalk.core.errors import SourceError
 from citewalk.core.paper import Paper, Reference
 
 
@@ -66,3 +68,25 @@ class Source(Protocol):
         self, papers: Sequence[Paper], scope: Scope, limit: int
     ) -> list[list[Paper] | None]:
         """Up to `limit` papers that cite each paper."""
+
+    async def full_text(self, papers: Sequence[Paper]) -> list[Document | None]:
+        """Each paper's body, without its title, abstract and bibliography."""
+
+
+async def full_texts(
+    sources: Sequence[Source],
+    papers: Sequence[Paper],
+    on_outage: Callable[[Source, SourceError], object] = lambda *_: None,
+) -> list[Document | None]:
+    """Each paper's body from the first source that has it. One that is down hands over."""
+    found: list[Document | None] = [None] * len(papers)
+    for source in sources:
+        if lacking := [place for place, body in enumerate(found) if not body]:
+            try:
+                bodies = await source.full_text([papers[place] for place in lacking])
+            except SourceError as error:
+                on_outage(source, error)
+                continue
+            for place, body in zip(lacking, bodies, strict=True):
+                found[place] = body
+    return found

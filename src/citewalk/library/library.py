@@ -9,6 +9,7 @@ from typing import Literal, TypeVar
 import numpy as np
 
 from citewalk.core.dates import DateRange
+from citewalk.core.document import Document, Passage
 from citewalk.core.errors import CitewalkError
 from citewalk.core.identity import names_author
 from citewalk.core.paper import Paper, Reference
@@ -130,6 +131,18 @@ class Library(ABC):
         self, papers: Sequence[Paper], scope: Scope, limit: int
     ) -> list[list[Paper] | None]:
         return await asyncio.to_thread(self._citing, papers, scope, limit)
+
+    async def full_text(self, papers: Sequence[Paper]) -> list[Document | None]:
+        return await asyncio.to_thread(self._full_text, papers)
+
+    def _full_text(self, papers: Sequence[Paper]) -> list[Document | None]:
+        keys = self._keys(papers)
+        held = self.store.papers([key for key in keys if key is not None])
+        texts = (held[key].related_work if key in held else "" for key in keys)
+        return [
+            Document.of(Passage(line, "Related work") for line in text.splitlines()) or None
+            for text in texts
+        ]
 
     def _bibliographies(self, papers: Sequence[Paper]) -> list[tuple[Reference, ...] | None]:
         keys = self._keys(papers)

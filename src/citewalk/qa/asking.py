@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from citewalk.core.dates import DateRange
-from citewalk.core.errors import UsageError
+from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.language_model import LanguageModel
 from citewalk.core.paper import Paper
 from citewalk.core.request import BUILT_IN
@@ -46,6 +46,8 @@ async def answer_question(
     question = checked_question(question)
     if not model:
         refuse_without_model(base_url=base_url, templates=templates, max_tokens=max_tokens)
+    if workspace.library and not sources and workspace.library.store.is_empty():
+        raise CitewalkError(f"The library {workspace.location} is empty. Import papers into it.")
     async with workspace.sources(sources) as opened:
         retrieval = Retrieval(opened, Scope(dates))
         if model:

@@ -1,14 +1,14 @@
 """Puts language models in the place of a run's Crawler, its Selector or both."""
 
 from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 from functools import partial
 
-from citewalk.core.errors import SourceError, UsageError
+from citewalk.core.errors import UsageError
 from citewalk.core.language_model import BudgetError, LanguageModel
 from citewalk.core.paper import Paper
 from citewalk.core.request import Selector
-from citewalk.core.source import Source
+from citewalk.core.source import Source, full_texts
 from citewalk.models.language.opening import Models, open_model
 from citewalk.models.language.tally import OVER_BUDGET, Tally
 from citewalk.models.language.templates import Templates
@@ -96,11 +96,8 @@ async def _split(
 
 
 async def _full_text(sources: Sequence[Source], paper: Paper) -> str | None:
-    for source in sources:
-        with suppress(SourceError):  # then the verdict on the abstract stands
-            if hasattr(source, "full_text") and (text := await source.full_text(paper)):
-                return str(text)
-    return None
+    (body,) = await full_texts(sources, [paper])  # in an outage, the verdict on the abstract stands
+    return body.text if body else None
 
 
 def _account(run: Run, models: Models, tally: Tally) -> None:

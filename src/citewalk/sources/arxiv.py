@@ -8,6 +8,7 @@ from typing import Any
 import httpx2
 
 from citewalk.core.dates import DateRange
+from citewalk.core.document import Document
 from citewalk.core.errors import SourceError
 from citewalk.core.paper import Paper, make_paper
 from citewalk.core.source import Query, Scope
@@ -21,7 +22,15 @@ from citewalk.sources.settings import SourceSettings
 from citewalk.sources.wording import all_of, days_of, phrase, surnames, terms_of, title_words
 from citewalk.text.mentions import with_mentions
 
-_SHARES = {"searches": 6, "lookups": 6, "records": 6, "titles": 5, "ar5iv": 40, "html": 3}
+_SHARES = {
+    "searches": 6,
+    "lookups": 6,
+    "records": 6,
+    "titles": 5,
+    "ar5iv": 40,
+    "texts": 40,
+    "html": 3,
+}
 _PAGES_PER_BATCH = 12
 _MAX_HITS = 200
 _PAGE, _DEPTH = 500, 10_000
@@ -68,15 +77,10 @@ class Arxiv(LiveSource):
 
     async def bibliographies(self, papers: Sequence[Paper]) -> list[Bibliography | None]:
         numbers = [paper.id_in("arxiv") for paper in papers]
-        await self._read_pages(numbers)
+        await self._read_pages(numbers, "ar5iv", _PAGES_PER_BATCH)
         articles = map(self._read.get, numbers)
         pages = (article and article.paper for article in articles)
         return [with_mentions(p.references, p.related_work) or None if p else None for p in pages]
-
-    async def full_text(self, paper: Paper) -> str | None:
-        await self._read_pages([paper.id_in("arxiv")])
-        article = self._read.get(paper.id_in("arxiv"))
-        return article.text or None if article else None
 
     async def verbatim(self, text: str, scope: Scope, limit: int) -> Hits:
         async def page(start: int) -> tuple[list[Paper], int]:
@@ -97,6 +101,16 @@ class Arxiv(LiveSource):
             return None
         wanted = all_of([text, *people]) if people else text
         return (await self._find(_within(wanted, scope.dates), min(limit, _MAX_HITS))).papers
+
+    async def _full_text(self, papers: Sequence[Paper]) -> list[Document | None]:
+        numbers = [paper.id_in("arxiv") for paper in papers]
+        noted = len(self.problems)
+        await self._read_pages(numbers, "texts", len(numbers))
+        articles = map(self._read.get, numbers)
+        bodies = [article.body or None if article else None for article in articles]
+        if self.problems[noted:] and not any(bodies):
+            raise self.problems.pop()
+        return bodies
 
     async def _by_ids(self, ids: Sequence[str]) -> list[Paper]:
         numbers = [*map(bare, ids)]
@@ -128,7 +142,7 @@ class Arxiv(LiveSource):
         )
         return await self._api.ask(call, parse_feed)
 
-    async def _read_pages(self, numbers: Sequence[str]) -> None:
+    async def _read_pages(self, numbers: Sequence[str], share: str, most: int) -> None:
         """From ar5iv. arxiv.org wants 15 s between pages, so it gets the best paper left over."""
 
         async def from_ar5iv(number: str) -> None:
@@ -143,8 +157,8 @@ class Arxiv(LiveSource):
         def is_lacking(number: str) -> bool:
             return not ((page := self._read.get(number)) and page.paper.references)
 
-        unread = [n for n in dict.fromkeys(numbers) if n and n not in self._read][:_PAGES_PER_BATCH]
-        await self._each(self._afford("ar5iv", unread), from_ar5iv, spare=True)
+        unread = [n for n in dict.fromkeys(numbers) if n and n not in self._read][:most]
+        await self._each(self._afford(share, unread), from_ar5iv, spare=True)
         lacking = [*filter(is_lacking, unread)][:1]
         await self._each(self._afford("html", lacking), from_arxiv, spare=True)
 

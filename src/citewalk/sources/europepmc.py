@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from citewalk.core.dates import DateRange
+from citewalk.core.document import Document
 from citewalk.core.ids import parse_id, scheme_of
 from citewalk.core.paper import Paper, Reference, make_paper
 from citewalk.core.source import Query, Scope
@@ -38,6 +39,7 @@ _SHARES = {
     "references": 100,
     "citations": 100,
     "citers": 30,
+    "openness": 40,
     "texts": 40,
 }
 _PAPERS_PER_BATCH = 30
@@ -121,13 +123,6 @@ class EuropePmc(LiveSource):
             for paper, row in zip(papers, rows, strict=True)
         ]
 
-    async def full_text(self, paper: Paper) -> str | None:
-        if not self._usable_id(paper) or not self._spend("texts"):
-            return None
-        (entry,) = await self._entries([paper])
-        article = await self._article(entry) if entry and entry.is_open else None
-        return article.text or None if article else None
-
     async def verbatim(self, text: str, scope: Scope, limit: int) -> Hits:
         async def page(cursor: str) -> tuple[list[Paper], int, str]:
             query = _within(text, scope.dates)
@@ -148,6 +143,14 @@ class EuropePmc(LiveSource):
         return (
             await self._widening(strict_then_loose(terms), run, limit) if terms or people else None
         )
+
+    async def _full_text(self, papers: Sequence[Paper]) -> list[Document | None]:
+        usable = any(map(self._usable_id, papers)) and self._spend("openness")
+        entries = await self._entries(papers) if usable else [None] * len(papers)
+        asked = self._afford("texts", [*dict.fromkeys(e for e in entries if e and e.is_open)])
+        found = dict(zip(asked, await self._each(asked, self._article), strict=True))
+        articles = (found.get(entry) if entry else None for entry in entries)
+        return [article.body or None if article else None for article in articles]
 
     async def _by_ids(self, ids: Sequence[str]) -> list[Paper]:
         return (await self._find(_any_of(ids), 2 * len(ids), days=7)).papers

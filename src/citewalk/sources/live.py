@@ -8,6 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass, replace
 from typing import ClassVar, TypeVar
 
+from citewalk.core.document import Document
 from citewalk.core.errors import SourceError, UsageError
 from citewalk.core.identity import names_author
 from citewalk.core.ids import scheme_of
@@ -169,9 +170,9 @@ class LiveSource:
     ) -> list[list[Paper] | None]:
         return [None] * len(papers)
 
-    async def full_text(self, paper: Paper) -> str | None:
-        """The body, with each heading and paragraph on a line of its own."""
-        return None
+    async def full_text(self, papers: Sequence[Paper]) -> list[Document | None]:
+        async with self.allowance(CALL_SECONDS, patient=True):  # the crawl may have used its own
+            return await self._full_text(papers)
 
     async def verbatim(self, text: str, scope: Scope, limit: int) -> Hits:
         """Send a query in the service's own syntax unchanged, and page through its hits."""
@@ -179,6 +180,9 @@ class LiveSource:
 
     async def _search(self, query: Query, scope: Scope, limit: int) -> list[Paper] | None:
         raise NotImplementedError
+
+    async def _full_text(self, papers: Sequence[Paper]) -> list[Document | None]:
+        return [None] * len(papers)
 
     async def _by_ids(self, ids: Sequence[str]) -> list[Paper]:
         raise NotImplementedError

@@ -12,6 +12,7 @@ from citewalk.core.paper import Reference, make_paper
 from citewalk.formats.articles.full_text import (
     Article,
     Link,
+    body_of,
     cited_by_section,
     is_related_work,
     lines_of,
@@ -74,7 +75,7 @@ def article_from_html(page: bytes) -> Article:
     )
     # A letter has no sections at all.
     body = paragraphs or [([], p) for p in _all(document, "ltx_p", "p")]
-    return Article(paper, lines_of((above, text_in(p, _running)) for above, p in body))
+    return Article(paper, body_of((above, text_in(p, _running)) for above, p in body))
 
 
 def _classes(element: Element) -> list[str]:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+from citewalk.core.document import Document, Passage
 from citewalk.core.paper import SECTION_SEPARATOR, Paper, Reference
 
 _RANGE_DASH = re.compile(r"[\])]?\s*[-–—−‐]+\s*[\[(]?")
@@ -15,8 +16,7 @@ _RELATED_WORK = re.compile(
 @dataclass(frozen=True, slots=True)
 class Article:
     paper: Paper
-    text: str
-    """The body: each heading and each paragraph on a line of its own."""
+    body: Document
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,6 +51,10 @@ def cited_by_section(
 
 def is_related_work(headings: Sequence[str]) -> bool:
     return any(map(_RELATED_WORK.search, headings))
+
+
+def body_of(paragraphs: Iterable[tuple[Sequence[str], str]]) -> Document:
+    return Document.of(Passage(text, SECTION_SEPARATOR.join(above)) for above, text in paragraphs)
 
 
 def lines_of(paragraphs: Iterable[tuple[Sequence[str], str]]) -> str:

@@ -8,6 +8,7 @@ from citewalk.core.paper import Reference, make_paper
 from citewalk.formats.articles.full_text import (
     Article,
     Link,
+    body_of,
     cited_by_section,
     is_related_work,
     lines_of,
@@ -82,7 +83,7 @@ def article_from_jats(article: Element) -> Article:
         references=cited_by_section(entries, links, related_work),
         related_work=related_work,
     )
-    return Article(paper, lines_of((above, text_in(p, _running)) for above, p in paragraphs))
+    return Article(paper, body_of((above, text_in(p, _running)) for above, p in paragraphs))
 
 
 def _id(element: Element) -> str:
