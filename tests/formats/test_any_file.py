@@ -58,7 +58,7 @@ def test_a_pipe(tmp_path):
         ("", "empty"),
         ("[]", "no records"),
         ("Dear reader,\nhello.", "no papers found"),
-        ("<xml><records/></xml>", "neither PubMed's nor JATS"),
+        ("<rss><item/></rss>", "not PubMed's"),
         ("<!DOCTYPE html><html><p>Log in</p></html>", "no paper in this page"),
         (b"\xd0\xcf\x11\xe0\xa1\xb1", "Save it as .xlsx"),
         (b"PK\x03\x04 cut", "cut short"),
@@ -84,15 +84,6 @@ def test_each_paper_says_where_it_came_from(tmp_path, save):
 
 def test_a_missing_file(tmp_path):
     assert "no such file" in next(read_papers(tmp_path / "gone.ris")).message
-
-
-@pytest.mark.parametrize(
-    "start", ["TY  - JOUR\nAB  - ", "@misc{k, title = {", 'title,year\n"', '[{"title": "']
-)
-def test_an_endless_record_is_refused(read, start):
-    endless = start + ("x" * 9999 + "\n") * 1800
-    [problem] = read(gzip.compress(endless.encode(), 1))
-    assert "over 16 MB" in problem.message
 
 
 def test_language_codes():

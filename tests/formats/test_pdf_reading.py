@@ -11,7 +11,13 @@ def pdf_of(*pages, stamp=""):
     document = pdfium.PdfDocument.new()
     for number, lines in enumerate(pages):
         page = document.new_page(600, 800)
-        placed = [(*line, (1, 0, 0, 1, 60, 760 - 22 * row)) for row, line in enumerate(lines)]
+        placed = []
+        for row, (size, text) in enumerate(lines):
+            base, _, rest = text.partition("^")  # raises one digit, after 11 letters
+            placed.append((size, base, (1, 0, 0, 1, 60, 760 - 22 * row)))
+            if rest:
+                placed.append((size * 0.7, rest[0], (1, 0, 0, 1, 117, 764 - 22 * row)))
+                placed.append((size, rest[1:], (1, 0, 0, 1, 121, 760 - 22 * row)))
         if stamp and number == 0:
             placed.append((20, stamp, (0, 1, -1, 0, 30, 50)))
         for size, text, matrix in placed:
@@ -57,7 +63,6 @@ def test_a_preprint(read):
     assert paper.references == (
         Reference("doi:10.1000/s41-020", "Reading without any sleep"),
         Reference("arxiv:1706.03762", "Attention in tired readers"),
-        Reference("doi:10.1000/earlier"),
     )
 
 
@@ -70,3 +75,16 @@ def test_only_a_doi_in_the_imprint_is_the_papers_own(read):
 def test_a_scan_and_a_damaged_file_are_named(read):
     assert "Run OCR" in read(pdf_of([]))[0].message
     assert "damaged" in read(pdf_of(FRONT)[:200])[0].message
+
+
+def test_a_bibliography_with_no_heading_and_only_that_counts_as_cited(read):
+    after = [(11, "Data availability"), (9, "The data are at https://doi.org/10.5061/dryad.1")]
+    [paper] = read(pdf_of(FRONT, BACK[1:] + after))
+    assert [entry.id for entry in paper.references] == ["doi:10.1000/s41-020", "arxiv:1706.03762"]
+    steps = [(10, "1. Wake the readers."), (10, "2. Ask them, as doi:10.1000/earlier did.")]
+    assert read(pdf_of(FRONT + steps))[0].references == ()
+
+
+def test_a_power_of_ten(read):
+    [paper] = read(pdf_of([*FRONT[:6], (10, "We found 10^5 shoots on each of 105 plots.")]))
+    assert paper.abstract == "We found 10^5 shoots on each of 105 plots."

@@ -11,6 +11,7 @@ from citewalk.formats.articles.arxiv_html import article_from_html, read_arxiv_h
 from citewalk.formats.articles.jats import read_jats
 from citewalk.formats.bibliographic.pubmed_xml import read_pubmed_xml
 from citewalk.formats.fields.citation_text import could_be_title, reference_from_text
+from citewalk.formats.io.files import guarded
 from citewalk.formats.io.markup import strip_tags
 from citewalk.formats.reading import read_papers
 from citewalk.formats.records import Deletion, Problem
@@ -22,7 +23,7 @@ TITLE = "Sleep, dreams and memory in bees"
 def read(reader, tmp_path, content):
     path = tmp_path / "file"
     path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return [getattr(record, "paper", record) for record in reader(path)]
+    return [getattr(record, "paper", record) for record in guarded(path, reader)]
 
 
 def pubmed(*articles, doctype=""):

@@ -27,7 +27,7 @@ _PATTERNS = {
         "arxiv": rf"(?:{_ARXIV_PREFIX})?({_ARXIV_NUMBER})(?:v\d+)?(?:\.pdf)?{_TAIL}",
         "doi": rf"(?:doi:? ?|{_SITE}(?:dx\.)?doi\.org/)?(10\.\d{{4,9}}/\S+)",
         "pmid": rf"(?:pmid:? ?|{_SITE}(?:pubmed\.ncbi\.nlm\.nih\.gov|ncbi\.nlm\.nih\.gov/pubmed)/)"
-        rf"0*(\d{{1,9}}){_TAIL}",
+        rf"0*([1-9]\d{{0,8}}){_TAIL}",
         "pmcid": rf"(?:pmcid: ?|{_SITE}(?:pmc\.)?ncbi\.nlm\.nih\.gov/(?:pmc/)?articles/)?"
         rf"(pmc\d+){_TAIL}",
         "openalex": rf"(?:openalex:|{_SITE}openalex\.org/(?:works/)?)(w\d+)",

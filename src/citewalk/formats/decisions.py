@@ -8,7 +8,8 @@ from typing import Literal
 
 from citewalk.core.ids import parse_id
 from citewalk.core.text import clean, shorten
-from citewalk.formats.bibliographic.tables import COLUMNS, NAMING_COLUMNS, ids_of
+from citewalk.formats.bibliographic.columns import COLUMNS, ids_of
+from citewalk.formats.bibliographic.tables import NAMING_COLUMNS
 from citewalk.formats.fields.notes import split_items
 from citewalk.formats.io.files import guarded
 from citewalk.formats.io.rows import Layout, Row, read_rows

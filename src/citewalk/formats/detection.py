@@ -3,73 +3,89 @@
 import re
 import zipfile
 from collections.abc import Callable, Iterator
+from itertools import islice
 from pathlib import Path
+
+from xopen import xopen
 
 from citewalk.formats.articles.arxiv_html import read_arxiv_html
 from citewalk.formats.articles.jats import read_jats
-from citewalk.formats.bibliographic import id_lists, tables
+from citewalk.formats.bibliographic import id_lists, labelled, tables
 from citewalk.formats.bibliographic.bibtex import read_bibtex
 from citewalk.formats.bibliographic.medline import read_medline
 from citewalk.formats.bibliographic.pubmed_xml import read_pubmed_xml
-from citewalk.formats.bibliographic.ris import read_endnote, read_ris
+from citewalk.formats.bibliographic.ris import read_endnote, read_endnote_xml, read_ris
 from citewalk.formats.corpora.json_papers import read_json, read_json_lines
 from citewalk.formats.corpora.pasa import INDEX_NAME, read_pasa_database, read_pasa_index
-from citewalk.formats.io.files import UnreadableError, encoding_of, head_of
+from citewalk.formats.io.files import UnreadableError, open_text, sound_blocks
 from citewalk.formats.io.rows import ROWS_ABOVE_HEADER, find_header
+from citewalk.formats.io.workbooks import OLD_OFFICE
 from citewalk.formats.records import Record
 
 Reader = Callable[[Path], Iterator[Record]]
 
 _FIRST_LINES: dict[Reader, str] = {
     read_ris: r"[ \t]{0,8}(?:(?i:TY)[ \t\u00a0]{0,4}[-–—][ \t\u00a0]*[A-Za-z]|ER  -)",
-    read_medline: r"PMID ?- ?\d+ *\n+[A-Z]{2,4}[ \u00a0]{0,2}- (?<!PMID- )",
+    read_medline: r"PMID ?- ?\d+ *\n+[A-Z]{2,4}[ \u00a0]{0,2}- (?<!PMID- )|OWN - ERIC",
     read_bibtex: r"[ \t]*@[ \t]*[a-zA-Z]+\s{0,9}[{(]",
-    tables.read_web_of_science: r"FN (?:Clarivate|Thomson|ISI)|PT [JBSPC]$",
+    labelled.read_web_of_science: r"FN (?:Clarivate|Thomson|ISI)|PT [JBSPC]$",
     read_endnote: r"%0 [A-Z]",
+    labelled.read_ovid: r"<\d+\.? ?>\s*\n[A-Z][\w /]+:? *\n\s*[ \t]\S",
+    labelled.read_ovid_tagged: r"<\d+\.? ?>\s*\n(?!TY)[A-Z]{2} {1,2}- ",
+    labelled.read_cochrane: r"Record #\d+ of \d+",
+    labelled.read_proquest: r"Report Information from ProQuest|Document \d+ of \d+ *$",
+    labelled.read_refworks: r"RT [A-Z][A-Za-z ,/]+\n+(?:[A-Z][A-Z\d]|PMID) ",
+    labelled.read_note_express: r"\{Reference Type\}:",
+    labelled.read_cnki: r"(?:SrcDatabase-来源库|Title-题名)[:\uff1a]",
 }
+_MARKUP: dict[Reader, str] = {
+    read_pubmed_xml: r"<Pubmed(?:Book)?Article",
+    read_arxiv_html: r"(?is)\A.{0,5000}?(?:<html|<!doctype html|ltx_document)",
+    read_jats: r"<(?:\w+:)?article[\s>]",
+    read_endnote_xml: r"<records[\s>]",
+    labelled.read_refworks_xml: r"<refworks[\s>]",
+}
+_HEAD_BLOCKS = 128
 _UNREAD_KINDS = {
-    b"\xd0\xcf\x11\xe0": "an old or password-protected Office file. Save it as .xlsx or CSV.",
     b"PAR1": "a Parquet file. Save it as CSV or JSON Lines.",
     b"SQLite format 3": "a database. Export the papers from its program as RIS or BibTeX.",
     b"{\\rtf": "rich text. Save it as plain text.",
 }
-_FORMATS = "BibTeX, RIS, CSL-JSON, MEDLINE, CSV, xlsx, PubMed XML, JATS, JSON Lines or PDF"
+_FORMATS = "BibTeX, RIS, CSL-JSON, MEDLINE, CSV, Excel, EndNote or PubMed XML, JATS, JSON or PDF"
 
 
 def reader_for(path: Path) -> Reader:
-    head = head_of(path)
-    if re.search(rb"(?:^\W*|\n)%PDF-\d", head[:1024]):
+    with xopen(path, "rb", threads=0) as file:
+        start = file.read(1024)
+    if re.search(rb"(?:^\W*|\n)%PDF-\d", start):
         from citewalk.formats.articles.pdf import read_pdf
 
         return read_pdf
-    if head.startswith((b"PK\x03\x04", b"PK\x05\x06")):
+    if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         return _archive_reader(path)
+    if start.startswith(OLD_OFFICE):
+        return tables.read_table
     for magic, advice in _UNREAD_KINDS.items():
-        if head.startswith(magic):
+        if start.startswith(magic):
             raise UnreadableError(f"this is {advice}")
     if path.name == INDEX_NAME:
         return read_pasa_index
-    encoding = encoding_of(head)
-    raw = head.decode(encoding, "replace").lstrip("\ufeff \t\r\n")
-    text = re.sub("\r\n?", "\n", raw)
+    with open_text(path) as lines:
+        text = "".join(islice(sound_blocks(lines), _HEAD_BLOCKS)).lstrip("\ufeff \t\n")
     if not text:
         raise UnreadableError("the file is empty.")
     if re.match(r"<[?!a-zA-Z]", text):
-        return _markup_reader(text)
+        return _markup_reader(path, text)
     if re.match(r'\[\s*[{\]]|\{\s*["}]', text):
-        # The reader of JSON Lines goes on after a damaged line, but takes only bytes of UTF-8.
-        by_line = _is_one_a_line(path, raw) and not encoding.lower().startswith(
-            ("utf-16", "utf-32")
-        )
-        return read_json_lines if by_line else read_json
+        return read_json_lines if _is_one_a_line(path, text) else read_json
     return _text_reader(path, text)
 
 
 def _is_one_a_line(path: Path, text: str) -> bool:
-    first = text.partition("\n")[0].strip()
-    if first == "{" or first.startswith("[") or re.search(r"\}\r?\{\"", first):
+    first, _, others = (part.strip() for part in text.partition("\n"))
+    if first == "{" or first.startswith("[") or re.search(r"\}\{\"", first):
         return False
-    return first.endswith("}") or _has_suffix(path, ".jsonl", ".ndjson")
+    return bool(others and first.endswith("}")) or _has_suffix(path, ".jsonl", ".ndjson")
 
 
 def _has_suffix(path: Path, *suffixes: str) -> bool:
@@ -86,19 +102,18 @@ def _archive_reader(path: Path) -> Reader:
         return tables.read_table
     if names & {"[Content_Types].xml", "mimetype"}:
         raise UnreadableError(
-            "only .xlsx is read of the office formats. Save it as that or as text."
+            "of the office formats, only Excel's are read. Save it as .xlsx or as text."
         )
     return read_pasa_database
 
 
-def _markup_reader(text: str) -> Reader:
-    if "<PubmedArticle" in text or "<PubmedBookArticle" in text:
-        return read_pubmed_xml
-    if re.search(r"<html|<!doctype html|ltx_document", text[:5000], re.IGNORECASE):
-        return read_arxiv_html
-    if re.search(r"<(?:\w+:)?article[\s>]", text):
-        return read_jats
-    raise UnreadableError("this XML is neither PubMed's nor JATS. Export the papers as RIS.")
+def _markup_reader(path: Path, text: str) -> Reader:
+    if path.suffix.lower() == ".xls" and "<table" in text.lower():
+        return tables.read_table
+    for reader, pattern in _MARKUP.items():
+        if re.search(pattern, text):
+            return reader
+    raise UnreadableError("this XML is not PubMed's, EndNote's, RefWorks' or JATS. Export as RIS.")
 
 
 def _text_reader(path: Path, text: str) -> Reader:

@@ -9,7 +9,7 @@ from citewalk.core.errors import SourceError
 from citewalk.core.ids import parse_id
 from citewalk.core.paper import Paper, make_paper
 from citewalk.core.source import Query, Scope
-from citewalk.formats.articles.arxiv_html import month_of
+from citewalk.formats.fields.arxiv_ids import month_of
 from citewalk.sources.arxiv import Arxiv
 from citewalk.sources.failures import Refused, Rejected, message_in
 from citewalk.sources.http import Call, Service, Web, parse_object

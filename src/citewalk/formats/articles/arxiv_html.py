@@ -4,9 +4,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from lxml import etree
-from xopen import xopen
-
 from citewalk.core.ids import parse_id
 from citewalk.core.paper import Reference, make_paper
 from citewalk.formats.articles.full_text import (
@@ -17,26 +14,28 @@ from citewalk.formats.articles.full_text import (
     is_related_work,
     lines_of,
 )
+from citewalk.formats.fields.arxiv_ids import month_of
 from citewalk.formats.fields.citation_text import could_be_title, reference_from_text, trim_title
-from citewalk.formats.io.markup import Element, text_in
+from citewalk.formats.fields.latex import from_latex
+from citewalk.formats.fields.names import looks_like_a_person
+from citewalk.formats.io.files import read_bytes
+from citewalk.formats.io.markup import Element, parse_html, text_in
 from citewalk.formats.records import Entry, Origin, Problem, Record
 
-MAX_PAGE_BYTES = 64 * 2**20
+_MAX_MEGABYTES = 64
 _SECTIONS = frozenset(
     f"ltx_{level}"
     for level in ("chapter", "section", "subsection", "subsubsection", "paragraph", "appendix")
 )
 _ASIDES = frozenset({"ltx_note", "ltx_bib_cited", "ltx_tag_bibitem", "ltx_ERROR", "ltx_pubnotes"})
 _STAMP = re.compile(r"arXiv:(\S+?)(?:v(\d+))? +(?:\[\S+\] +)?(\d\d? \w{3} \d{4})")
+_WIDE_SPACE = re.compile("[\u2001-\u2003]|\xa0{2,}")  # TeX's \quad parts names too
 _BETWEEN_NAMES = re.compile(r",|;|&|\band\b|\|")
 
 
 def read_arxiv_html(path: Path) -> Iterator[Record]:
-    with xopen(path, "rb", threads=0) as file:
-        page = file.read(MAX_PAGE_BYTES)
+    page = read_bytes(path, _MAX_MEGABYTES)
     try:
-        if len(page) == MAX_PAGE_BYTES:
-            raise ValueError("the page is over 64 MB, far more than any paper's.")
         yield Entry(article_from_html(page).paper, Origin(str(path), format="arXiv HTML"))
     except ValueError as error:
         yield Problem(str(path), str(error))
@@ -44,8 +43,8 @@ def read_arxiv_html(path: Path) -> Iterator[Record]:
 
 def article_from_html(page: bytes) -> Article:
     """Raises `ValueError` for a page that holds no converted paper."""
-    root = etree.fromstring(page, etree.HTMLParser(encoding="utf-8", remove_comments=True))
-    document = None if root is None else _find(root, "ltx_document", "article")
+    root = parse_html(page)
+    document = _find(root, "ltx_document", "article")
     title = "" if document is None else text_in(_find(document, "ltx_title_document"), _running)
     abstract = "" if document is None else _abstract(document)
     if document is None or not (title or abstract) or title == "No content available":
@@ -109,12 +108,6 @@ def _identity(root: Element) -> tuple[str, str]:
     return id, month_of(id)
 
 
-def month_of(id: str) -> str:
-    """When a paper came out, which its arXiv id tells; "" for other ids."""
-    month = re.match(r"arxiv:(?:.*/)?(\d\d)(\d\d)", id)
-    return f"{19 if month[1] > '90' else 20}{month[1]}-{month[2]}" if month else ""
-
-
 def _abstract(document: Element) -> str:
     abstract = _find(document, "ltx_abstract")
     return text_in(abstract, lambda part: "" if "ltx_title" in _classes(part) else _running(part))
@@ -123,12 +116,31 @@ def _abstract(document: Element) -> str:
 def _authors(document: Element) -> list[str]:
     def render(part: Element) -> str | None:
         if part.tag == "br":
-            return "\0"  # affiliations follow the line break
+            return "\0"
         return "|" if part.tag in ("math", "sup") or _ASIDES.intersection(_classes(part)) else None
 
-    lines = (text_in(name, render).strip("\0 ") for name in _all(document, "ltx_personname"))
-    names = (name for line in lines for name in _BETWEEN_NAMES.split(line.partition("\0")[0]))
-    return [name.strip(" *†‡") for name in names if 1 < len(name.split()) < 6 and "@" not in name]
+    authors: list[str] = []
+    for block in _all(document, "ltx_personname"):
+        for element in block.iter():
+            element.text = _WIDE_SPACE.sub("&", element.text or "")
+            element.tail = _WIDE_SPACE.sub("&", element.tail or "")
+        first, *others = (line.strip() for line in text_in(block, render).strip("\0 ").split("\0"))
+        names = [name for name in _names(first) if 1 < len(name.split()) < 6 and "@" not in name]
+        for line in others:
+            # An affiliation's mark stands before it, and a person's after. One person with no
+            # mark is followed by an address, which may well look like a name.
+            goes_on = "|" in line or min(len(_names(line)), len(names)) > 1 or first.endswith(",")
+            if line.startswith("|") or not (
+                goes_on and all(map(looks_like_a_person, _names(line)))
+            ):
+                break
+            names += _names(line)
+        authors += names
+    return authors
+
+
+def _names(line: str) -> list[str]:
+    return [*filter(None, (name.strip(" *†‡") for name in _BETWEEN_NAMES.split(line)))]
 
 
 def _headings(element: Element) -> list[str]:
@@ -155,7 +167,7 @@ def _reference(item: Element) -> Reference:
 
 def _running(part: Element) -> str | None:
     if part.tag == "math":
-        return part.get("alttext", "")
+        return from_latex(part.get("alttext", ""))
     return "" if _ASIDES.intersection(_classes(part)) else None
 
 

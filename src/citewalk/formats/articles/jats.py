@@ -16,8 +16,9 @@ from citewalk.formats.articles.full_text import (
 from citewalk.formats.fields.citation_text import reference_from_text
 from citewalk.formats.fields.languages import language_code
 from citewalk.formats.fields.publication_types import normal_types
-from citewalk.formats.io.markup import Element, stream_elements, text_in
-from citewalk.formats.records import Entry, Origin, Problem, Record
+from citewalk.formats.io.markup import Element, text_in
+from citewalk.formats.io.xml_records import read_elements
+from citewalk.formats.records import Entry, Problem, Record
 
 _HREF = "{http://www.w3.org/1999/xlink}href"
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
@@ -27,20 +28,15 @@ _NOT_PUBLICATION = ("pmc-release", "nihms-submitted", "update", "corrected", "re
 
 
 def read_jats(path: Path) -> Iterator[Record]:
-    recognised = False
-    for element in stream_elements(path, ("{*}article",)):
-        recognised = True
-        if isinstance(element, Problem):
-            yield element
+    for found in read_elements(path, ("article",), "JATS"):
+        if isinstance(found, Problem):
+            yield found
             continue
+        origin, element = found
         try:
-            yield Entry(
-                article_from_jats(element).paper, Origin(str(path), element.sourceline or 0, "JATS")
-            )
+            yield Entry(article_from_jats(element).paper, origin)
         except ValueError as error:
-            yield Problem(f"{path}:{element.sourceline}", str(error))
-    if not recognised:
-        yield Problem(str(path), "not JATS: it holds no <article>.")
+            yield Problem(str(origin), str(error))
 
 
 def article_from_jats(article: Element) -> Article:
@@ -147,7 +143,15 @@ def _headings(element: Element) -> list[str]:
 
 def _running(part: Element) -> str | None:
     """Leaves out what interrupts a sentence, and the TeX twin of a MathML formula."""
+    if _is_raised_citation(part):
+        return f" [{text_in(part, text_in)}]"  # or it would pass for a power
     return "" if part.tag in _ASIDES or _is_tex_document(part) else None
+
+
+def _is_raised_citation(part: Element) -> bool:
+    if part.tag == "xref":
+        return part.get("ref-type") == "bibr" and part.find("sup") is not None
+    return part.tag == "sup" and part.find("xref[@ref-type='bibr']") is not None
 
 
 def _is_tex_document(part: Element) -> bool:
@@ -155,10 +159,10 @@ def _is_tex_document(part: Element) -> bool:
 
 
 def _title_part(part: Element) -> str | None:
-    return "" if part.tag == "xref" else _running(part)
+    return "" if part.tag == "xref" or _is_raised_citation(part) else _running(part)
 
 
 def _marked(part: Element) -> str | None:
     if part.tag == "xref" and part.get("ref-type") == "bibr":
         return " ".join(f"[{key}]" for key in part.get("rid", "").split())
-    return _running(part)
+    return None if part.tag == "sup" else _running(part)

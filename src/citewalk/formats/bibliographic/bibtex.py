@@ -17,6 +17,7 @@ from citewalk.formats.fields.assembling import (
     make_record,
     pmid_in,
 )
+from citewalk.formats.fields.cited_lists import read_cited_list
 from citewalk.formats.fields.latex import braces_balance, from_latex, to_latex, verbatim
 from citewalk.formats.fields.names import name_parts, surname_first
 from citewalk.formats.fields.notes import is_own_export, note_lines
@@ -131,6 +132,10 @@ def _fields(kind: str, raw: dict[str, str]) -> Fields:
         ],
         language=text("langid", "language"),
         types=known_types([kind, *text("type", "document_type").split(";")]),
+        references=read_cited_list(
+            # Web of Science puts each on a line of its own.
+            verbatim(raw.get("cited-references", "")).replace(".\n", "; ") or text("references")
+        ),
         note=note,
     )
 

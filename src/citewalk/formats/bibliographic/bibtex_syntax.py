@@ -1,4 +1,9 @@
-"""BibTeX's entries as raw fields, streamed, and forgiving of what hand editing leaves behind."""
+"""BibTeX's entries as raw fields, streamed, and forgiving of what hand editing leaves behind.
+
+bibtexparser 2.1 is no substitute. It takes twice as long, holds the whole file, leaves `#` joins
+unread, imports entries that are commented out with `%`, and rejects those with a repeated key or
+field, a missing comma or no key.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from citewalk.core.text import clean, shorten
-from citewalk.formats.io.files import MAX_RECORD_SIZE, read_lines, too_large
+from citewalk.formats.io.files import MAX_RECORD_SIZE, TOO_LARGE, read_lines
 from citewalk.formats.records import Origin, Problem
 
 _OPENING = r"@[ \t]*(?P<kind>[a-zA-Z]+)\s*(?P<bracket>[{(])"
@@ -16,7 +21,7 @@ _BETWEEN_ENTRIES = re.compile(
 )
 _KEY = re.compile(r"[^,={}]{0,500}+,|[^\s,={}()]{0,500}+(?=[ \t]*+[\n})])")
 _GAP = re.compile(r"(?:[\s,]++|%[^\n]*+)*+")
-_FIELD = re.compile(r"([^\s,={}\"#]++)\s*+=\s*+")
+_FIELD = re.compile(r"([^\s,={}\"#]++(?:[ \xa0][\w-]++){0,2})\s*+=\s*+")  # Scopus spaces some names
 _BARE = re.compile(r"[^\s,{}\"#()]*+")
 _JOIN = re.compile(r"\s*+#\s*+")
 _DELIMITER = re.compile(r'[{}"]')
@@ -44,6 +49,9 @@ class _BrokenEntryError(Exception):
 def read_entries(path: Path) -> Iterator[RawEntry | Problem]:
     strings: dict[str, str] = {}
     for line, text in _chunks(path):
+        if len(text) > MAX_RECORD_SIZE:
+            yield Problem(f"{path}:{line}", TOO_LARGE)
+            continue
         position = counted = 0
         while found := _BETWEEN_ENTRIES.search(text, position):
             line += text.count("\n", counted, found.start())
@@ -81,10 +89,9 @@ def _chunks(path: Path) -> Iterator[tuple[int, str]]:
         if "@" in line and _LINE_THAT_OPENS.match(line):
             yield first, "".join(lines)
             first, size, lines = number, 0, []
-        lines.append(line)
+        if size <= MAX_RECORD_SIZE:
+            lines.append(line)
         size += len(line)
-        if size > MAX_RECORD_SIZE:
-            raise too_large(first)
     yield first, "".join(lines)
 
 

@@ -8,7 +8,7 @@ from citewalk.core.ids import parse_id
 from citewalk.core.paper import make_paper
 from citewalk.core.text import clean, shorten
 from citewalk.formats.fields.citation_text import ids_in
-from citewalk.formats.io.files import read_lines
+from citewalk.formats.io.files import MAX_RECORD_SIZE, read_lines
 from citewalk.formats.records import Entry, Origin, Problem, Record
 
 _BULLET = re.compile(r"(?:[-*•]|\d{1,4}[.):]|\[\d{1,4}\]) (?=\S)")
@@ -21,10 +21,13 @@ def read_id_list(path: Path) -> Iterator[Record]:
     """Each paper has only its ids. The importer looks up the rest."""
     for number, line in read_lines(path):
         if not is_filler(line):
-            papers, origin = papers_in_line(line), Origin(str(path), number, "list of ids")
+            papers, origin = (
+                papers_in_line(line) if len(line) <= MAX_RECORD_SIZE else [],
+                Origin(str(path), number, "list of ids"),
+            )
             yield from (Entry(make_paper(ids=ids), origin) for ids in papers)
             if not papers:
-                shown = shorten(clean(line), 60)
+                shown = shorten(clean(line[:1000]), 60)
                 yield Problem(str(origin), f'"{shown}" is not a DOI, an arXiv id or a PMID.')
 
 

@@ -7,35 +7,28 @@ from citewalk.core.dates import last_day, read_date
 from citewalk.core.paper import Paper, Reference, make_paper
 from citewalk.formats.fields.citation_text import best_id, reference_from_text
 from citewalk.formats.fields.languages import language_code
-from citewalk.formats.io.markup import Element, stream_elements, text_in
-from citewalk.formats.records import PUBMED_XML, Deletion, Entry, Origin, Problem, Record
+from citewalk.formats.io.markup import Element, text_in
+from citewalk.formats.io.xml_records import read_elements
+from citewalk.formats.records import PUBMED_XML, Deletion, Entry, Problem, Record
 
 ARTICLE_TAGS = ("PubmedArticle", "PubmedBookArticle")
 _DELETION_TAGS = ("DeleteCitation", "DeleteDocument")
-_SET_TAGS = ("PubmedArticleSet", "PubmedBookArticleSet")
 _ID_PREFIXES = {"pubmed": "pmid:", "doi": "", "pmc": "", "pmcid": "PMC", "arxiv": ""}
 _NO_TITLE = ("", "[Not Available].", "[Not Available]")
 
 
 def read_pubmed_xml(path: Path) -> Iterator[Record]:
-    recognised = False
-    for element in stream_elements(path, (*ARTICLE_TAGS, *_DELETION_TAGS, *_SET_TAGS)):
-        recognised = True
-        if isinstance(element, Problem):
-            yield element
+    for found in read_elements(path, (*ARTICLE_TAGS, *_DELETION_TAGS), PUBMED_XML):
+        if isinstance(found, Problem):
+            yield found
             continue
-        origin = Origin(str(path), element.sourceline or 0, PUBMED_XML)
+        origin, element = found
         if element.tag in _DELETION_TAGS:
             yield from (Deletion(f"pmid:{text_in(pmid)}", origin) for pmid in element.iter("PMID"))
-        elif element.tag in ARTICLE_TAGS:
-            paper = paper_from_pubmed(element)
-            yield (
-                Entry(paper, origin)
-                if paper.title or paper.abstract
-                else Problem(str(origin), f"{paper.id} has neither a title nor an abstract.")
-            )
-    if not recognised:
-        yield Problem(str(path), "not PubMed XML: it holds no <PubmedArticleSet>.")
+        elif (paper := paper_from_pubmed(element)).text:
+            yield Entry(paper, origin)
+        else:
+            yield Problem(str(origin), f"{paper.id} has neither a title nor an abstract.")
 
 
 def paper_from_pubmed(record: Element) -> Paper:

@@ -1,4 +1,4 @@
-"""RIS as databases and reference managers write it, and EndNote's tagged variant of it."""
+"""RIS as databases and reference managers write it, and EndNote's two variants of it."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -8,6 +8,7 @@ from citewalk.core.paper import Paper, Reference
 from citewalk.formats.fields.assembling import (
     Fields,
     address_of,
+    announced_pmid,
     date_from,
     doi_in,
     make_record,
@@ -15,15 +16,19 @@ from citewalk.formats.fields.assembling import (
     pmid_in,
 )
 from citewalk.formats.fields.citation_text import reference_from_text
+from citewalk.formats.fields.cited_lists import read_cited_list
 from citewalk.formats.fields.names import name_parts, surname_first
 from citewalk.formats.fields.notes import is_own_export, note_lines
 from citewalk.formats.fields.publication_types import codes_for, known_types
+from citewalk.formats.io.markup import text_in
 from citewalk.formats.io.tagged import Syntax, Tagged, read_tagged
-from citewalk.formats.records import Origin, Record
+from citewalk.formats.io.xml_records import read_elements
+from citewalk.formats.records import Problem, Record
 
 # Only common tags may be spaced loosely, since a wrapped abstract can begin "UK - wide".
 _COMMON = "TY|ER|TI|T[12]|A[BU1]|N[12]|PY|Y1|DA|DO|J[AFO]|VL|IS|[SE]P|KW|LA|UR|SN|ID|AD|PB|M3|DB"
 _RIS = Syntax(
+    "RIS",
     re.compile(
         rf"[ \t]{{0,8}}(?:([A-Za-z][A-Za-z0-9])[ \u00a0]{{2}}[-–—]"
         rf"|({_COMMON})[ \t\u00a0]{{0,4}}[-–—](?!\S))"
@@ -31,30 +36,68 @@ _RIS = Syntax(
     start="TY",
     titles=("TI", "T1"),
     end="ER",
+    paragraphs=True,
 )
-_ENDNOTE = Syntax(re.compile(r"%(\S)(?!\S)"), start="0", titles=("T",))
+_ENDNOTE = Syntax("EndNote", re.compile(r"%(\S)(?!\S)"), start="0", titles=("T",))
 _ENDNOTE_TAGS = dict(
     zip(
-        "0TAEXD8RJBVNPKGUZM9W",
-        "TY TI AU ED AB PY DA DO JF T2 VL IS SP KW LA UR N1 AN M3 DB".split(),  # noqa: SIM905
+        "0TAEXD8RJBVNPKGUZM9W~",
+        "TY TI AU ED AB PY DA DO JF T2 VL IS SP KW LA UR N1 AN M3 DP DB".split(),  # noqa: SIM905
         strict=True,
     )
 )
+_ENDNOTE_PATHS = {
+    "TI": "titles/title",
+    "T2": "titles/secondary-title",
+    "JO": "periodical/full-title",
+    "AU": "contributors/authors/author",
+    "ED": "contributors/secondary-authors/author",
+    "AB": "abstract",
+    "PY": "dates/year",
+    "DA": "dates/pub-dates/date",
+    "VL": "volume",
+    "IS": "number",
+    "SP": "pages",
+    "KW": "keywords/keyword",
+    "LA": "language",
+    "DO": "electronic-resource-num",
+    "UR": "urls/*/url",
+    "AN": "accession-num",
+    "M3": "work-type",
+    "DB": "remote-database-name",
+    "DP": "remote-database-provider",
+    **{f"C{number}": f"custom{number}" for number in (2, 3, 5, 7)},
+}
 # Where each database puts the PMID. Elsewhere these tags hold other numbers.
 _PMID_TAGS = {"scopus": ("C2",), "embase": ("C5",), "pubmed": ("AN",), "medline": ("C5", "AN")}
 
 
 def read_ris(path: Path) -> Iterator[Record]:
-    for record in read_tagged(path, _RIS):
-        yield make_record(Origin(str(path), record.line, "RIS"), _fields(record))
+    return read_tagged(path, _RIS, _record)
 
 
 def read_endnote(path: Path) -> Iterator[Record]:
-    for record in read_tagged(path, _ENDNOTE):
+    def make(record: Tagged) -> Record:
         values = {ris: record.values[tag] for tag, ris in _ENDNOTE_TAGS.items() if record.all(tag)}
-        yield make_record(
-            Origin(str(path), record.line, "EndNote"), _fields(Tagged(record.line, values))
-        )
+        return _record(Tagged(record.origin, values))
+
+    return read_tagged(path, _ENDNOTE, make)
+
+
+def read_endnote_xml(path: Path) -> Iterator[Record]:
+    for found in read_elements(path, ("record",), "EndNote XML"):
+        if isinstance(found, Problem):
+            yield found
+            continue
+        origin, element = found
+        values = {
+            "TY": [kind.get("name", "") for kind in element.iterfind("ref-type")],
+            "N1": ["\n".join(str(element.xpath("string(notes)")).splitlines())],
+        }
+        for tag, where in _ENDNOTE_PATHS.items():
+            if texts := [*filter(None, map(text_in, element.iterfind(where)))]:
+                values[tag] = texts
+        yield _record(Tagged(origin, values))
 
 
 def write_ris(paper: Paper, extras: Mapping[str, str], key: str) -> str:
@@ -83,6 +126,10 @@ def write_ris(paper: Paper, extras: Mapping[str, str], key: str) -> str:
     return "".join(f"{tag}  - {value}\n" for tag, value in lines if value) + "ER  - \n"
 
 
+def _record(record: Tagged) -> Record:
+    return make_record(record.origin, _fields(record))
+
+
 def _fields(record: Tagged) -> Fields:
     note = "\n".join(record.lines("N1"))
     own = is_own_export(note)
@@ -109,7 +156,7 @@ def _fields(record: Tagged) -> Fields:
         keywords=keywords if own else [keyword.strip("* ") for keyword in keywords],
         language=record.first("LA"),
         types=_types(record.first("TY"), subtypes),
-        references=_references(record),
+        references=[] if own else _references(record, note),
         note=note,
     )
 
@@ -136,11 +183,14 @@ def _pmid(record: Tagged) -> str:
 
 def _announced_ids(record: Tagged) -> list[str]:
     """Ids that need no tag to explain them, such as "PMC7026692" or "PUBMED:30922926"."""
-    values = record.lines("AN", "C2", "M3")
-    return [re.sub("^(?:PUBMED|MEDLINE):", "pmid:", value) for value in values]
+    values = record.lines("AN", "C2", "C3", "M3", "U1", "U2")
+    return [announced_pmid(value) or value.removesuffix(" [PMCID]") for value in values]
 
 
-def _references(record: Tagged) -> list[Reference]:
-    """Ovid lists the cited works in M1, where others put addresses and numbers."""
+def _references(record: Tagged, note: str) -> list[Reference]:
+    """Scopus lists the cited works in a note, and Ovid in M1, where others put numbers."""
+    for text in record.all("N1") if "References: " in note else ():
+        if listed := re.search(r"(?:^|\n|; )References: (?!\d+\b)(.*)", text, re.DOTALL):
+            return read_cited_list(listed[1])
     cited = record.all("M1") if "psyc" in record.first("DB").lower() else record.all("CR")
     return [reference_from_text(entry) for entry in cited]

@@ -3,73 +3,25 @@
 import csv
 import io
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, islice
 from pathlib import Path
+from statistics import median
 
-from citewalk.core.ids import parse_id
-from citewalk.core.paper import Paper, Reference
-from citewalk.core.text import clean
-from citewalk.formats.corpora.arxiv_snapshot import arxiv_number
+from citewalk.core.paper import Paper
+from citewalk.core.text import clean, shorten
+from citewalk.formats.bibliographic.columns import COLUMNS, record_of
+from citewalk.formats.bibliographic.ovid import from_ovid
 from citewalk.formats.fields.assembling import (
-    Fields,
     address_of,
-    date_from,
-    doi_in,
     join_list,
-    make_record,
-    page_range,
-    pmid_in,
-    split_list,
 )
-from citewalk.formats.fields.citation_text import best_id, ids_in, reference_from_text
-from citewalk.formats.fields.names import split_names
-from citewalk.formats.fields.notes import join_items, table_note
-from citewalk.formats.fields.publication_types import normal_types
-from citewalk.formats.io.cells import day_comes_first, inert, plain_date, whole_number
-from citewalk.formats.io.files import guarded
+from citewalk.formats.fields.notes import join_items
+from citewalk.formats.io.cells import day_comes_first, inert
+from citewalk.formats.io.files import UnreadableError, guarded
 from citewalk.formats.io.rows import Layout, Row, read_rows
-from citewalk.formats.io.tagged import Syntax, read_tagged
-from citewalk.formats.records import Origin, Problem, Record
+from citewalk.formats.records import Problem, Record
 
-# Headings as `column_key` spells them, best first. The two-letter ones are Web of Science's.
-COLUMNS = {
-    field: tuple(names.split())
-    for field, names in {
-        "title": "title articletitle documenttitle papertitle itemtitle primarytitle titles "
-        "displayname titel titre titulo ti",
-        "abstract": "abstract abstractnote abstracts abstracttext notesabstract summary ab",
-        "authors": "authorfullnames authors author authornames creators af au",
-        "year": "year publicationyear pubyear yearpublished publishedyear py",
-        "date": "published publicationdate date datepublished publisheddate pubdate "
-        "dateofpublication coverdate pd",
-        "month": "month",
-        "day": "day",
-        "doi": "doi dois itemdoi doilink doiurl di",
-        "pmid": "pmid pmids pubmedid pubmed medlinepmid pm",
-        "arxiv": "arxiv arxivid arxivids eprint",
-        "id": "id ids identifier paperid pmcid",
-        "own_ids": "citewalkids",
-        "url": "url link pdflink articleurl linkattachments",
-        "venue": "venue journal sourcetitle publicationtitle journalbook journalname journaltitle "
-        "secondarytitle booktitle publication conferencename so",
-        "volume": "volume vol journalvolume vl",
-        "issue": "issue journalissue is",
-        "pages": "pages pagination",
-        "first_page": "pagestart startpage firstpage bp",
-        "last_page": "pageend endpage lastpage ep",
-        "article_number": "artno articlenumber ar",
-        "keywords": "keywords keyword authorkeywords indexkeywords keywordsplus manualtags "
-        "automatictags tags meshterms ieeeterms de",
-        "language": "language languageoforiginaldocument articlelanguage lang la",
-        "types": "types documenttype itemtype publicationtype contenttype documentidentifier "
-        "type dt pt",
-        "retracted": "retracted isretracted",
-        "references": "references citedreferences cr",
-        "citation": "citation",
-        "note": "extra",
-    }.items()
-}
 NAMING_COLUMNS = frozenset(
     name for field in ("title", "doi", "pmid", "arxiv", "id", "own_ids") for name in COLUMNS[field]
 )
@@ -77,42 +29,49 @@ LAYOUT = Layout(
     known=frozenset(name for names in COLUMNS.values() for name in names),
     needed=[((NAMING_COLUMNS - {"id"}) | {"abstract", "url"}, "title")],
 )
-_ROWS_THAT_SHOW_DATE_ORDER = 200
-_WEB_OF_SCIENCE = Syntax(re.compile(r"([A-Z][A-Z0-9])(?!\S)"), "PT", titles=("TI",), end="ER")
-_PUBMED_CITATION = re.compile(
-    r"\. (?P<date>\d{4}[^;:.]{0,20})(?:;(?P<volume>[^(:.]{0,20})(?:\((?P<issue>[^)]{0,30})\))?)?"
-    r"(?::(?P<pages>[^.]{0,40}))?\."
+_SAMPLE_ROWS = 200
+_SHORT_TITLE = 25
+# Only tables of papers have the first of these, and only tables of other things the second.
+_OF_PAPERS = frozenset(
+    name
+    for field in ("abstract", "authors", "doi", "pmid", "arxiv", "own_ids", "nct", "venue")
+    for name in COLUMNS[field]
+) - {"summary"}
+_OF_OTHER_THINGS = re.compile(
+    "salary|wage|price|^sku$|quantity|phone|hiredate|employee|birth|director|artist|album|assignee"
 )
-_SCOPUS_AUTHORS = re.compile(r"(?:(?:[^,]{2,40} [A-Z][A-Z.-]{0,9}|[Ee]t al\.), )++")
-_SCOPUS_NUMBERS = re.compile(r"(?:, (?:pp\. [^,]{1,30}|[A-Z]?\d[^,]{0,15})){0,4}, \(\d{4}\)$")
+_OF_PEOPLE = re.compile("^(?:full|first|last|sur)?name$|email|department|company|^age$")
 
 
 def read_table(path: Path) -> Iterator[Record]:
     rows = guarded(path, lambda path: read_rows(path, LAYOUT))
-    top = [*islice(rows, _ROWS_THAT_SHOW_DATE_ORDER)]
-    day_first = day_comes_first(row.first(COLUMNS["date"]) for row in top if isinstance(row, Row))
+    top = [*islice(rows, _SAMPLE_ROWS)]
+    sample = [row for row in top if isinstance(row, Row)]
+    if sample and (strange := _strange_column(sample)):
+        raise UnreadableError(
+            f'this is not a table of papers: it has a column "{shorten(strange, 40)}", and none '
+            'for authors, an abstract, a journal or a DOI. If it is one, add a column "authors".'
+        )
+    day_first = day_comes_first(row.first(COLUMNS["date"]) for row in sample)
     for row in chain(top, rows):
-        yield row if isinstance(row, Problem) else make_record(row.origin, _fields(row, day_first))
+        yield (
+            row
+            if isinstance(row, Problem)
+            else record_of(from_ovid(row) if "orn" in row.cells else row, day_first)
+        )
 
 
-def read_web_of_science(path: Path) -> Iterator[Record]:
-    """Its plain-text export has the tags that its tab-delimited one has as columns."""
-    for record in read_tagged(path, _WEB_OF_SCIENCE):
-        cells = {
-            tag.lower(): ("; " if tag in ("AU", "AF", "CR") else " ").join(record.lines(tag))
-            for tag in record.values
-        }
-        origin = Origin(str(path), record.line, "Web of Science")
-        yield make_record(origin, _fields(Row(origin, cells)))
-
-
-def ids_of(row: Row) -> list[str]:
-    return [
-        doi_in(row.first(COLUMNS["doi"])),
-        pmid_in(row.first(COLUMNS["pmid"])),
-        parse_id(arxiv_number(row.first(COLUMNS["arxiv"]).replace(",", "."))),
-        *map(parse_id, row.all(COLUMNS["id"])),
-    ]
+def _strange_column(rows: list[Row]) -> str:
+    """What shows that "title" means a person's job or a film's name here; "" if nothing does."""
+    names = sorted(filter(None, rows[0].cells))
+    if not _OF_PAPERS.isdisjoint(names):
+        return ""
+    strange = [*filter(_OF_OTHER_THINGS.search, names)]
+    if median(len(row.first(COLUMNS["title"]).encode()) for row in rows) < _SHORT_TITLE:
+        unknown = [name for name in names if name not in LAYOUT.known]
+        strange += filter(_OF_PEOPLE.search, names)
+        strange += unknown if len(rows) > 4 and len(unknown) * 2 > len(names) else []
+    return "".join(strange[:1])
 
 
 def write_csv(papers: Sequence[tuple[Paper, Mapping[str, str]]]) -> str:
@@ -149,72 +108,3 @@ def _cells(paper: Paper) -> dict[str, str]:
         "url": address_of(paper),
         "citewalk_ids": join_items(paper.ids),
     }
-
-
-def _fields(row: Row, day_first: bool | None = None) -> Fields:
-    def text(field: str) -> str:
-        return row.first(COLUMNS[field])
-
-    def number(field: str) -> str:
-        return text(field) if own_ids else whole_number(text(field))
-
-    own_ids = text("own_ids")
-    cited_as = _PUBMED_CITATION.search(text("citation")[:500])
-    cited = cited_as.groupdict("") if cited_as else {}
-    retracted = text("retracted").lower() in ("yes", "true", "1")
-    types = split_list(text("types")) if own_ids else normal_types(text("types").split(";"))
-    month = number("month")
-    return Fields(
-        title=text("title"),
-        abstract=text("abstract"),
-        authors=split_list(text("authors")) if own_ids else _items(text("authors"), split_names),
-        published=date_from(
-            number("year"),
-            *(plain_date(cell, day_first) for cell in row.all(COLUMNS["date"])),
-            cited.get("date", ""),
-            month,
-            f"{month} {number('day')}",
-        ),
-        ids=ids_of(row),
-        links=row.all(COLUMNS["url"]),
-        venue=text("venue"),
-        volume=number("volume") or cited.get("volume", ""),
-        issue=number("issue") or cited.get("issue", ""),
-        pages=text("pages")
-        or page_range(number("first_page"), number("last_page"))
-        or number("article_number")
-        or cited.get("pages", ""),
-        keywords=[
-            word for cell in row.all(COLUMNS["keywords"]) for word in _items(cell, split_list)
-        ],
-        language=text("language"),
-        types=[*types, *(["retracted publication"] if retracted else [])],
-        references=_references(text("references")),
-        note=table_note(own_ids, tuple(types), retracted) if own_ids else text("note"),
-    )
-
-
-def _items(cell: str, split: Callable[[str], list[str]]) -> list[str]:
-    """Data frames write a list as Python prints it."""
-    if cell.startswith(("['", '["', "[]")) and cell.endswith("]"):
-        return [single or double for single, double in re.findall("'([^']*)'|\"([^\"]*)\"", cell)]
-    return split(cell)
-
-
-def _references(cell: str) -> list[Reference]:
-    from_scopus = re.search(r", \(\d{4}\)(?:;|$)", cell)
-    entries = re.split(r"(?<=\(\d{4}\)); " if from_scopus else "; ", cell)
-    return [_reference(entry[:3000]) for entry in entries if entry]
-
-
-def _reference(entry: str) -> Reference:
-    """Scopus writes "Wu Y., Li X., Title, Journal, 12, pp. 1-9, (2020)"."""
-    numbers = _SCOPUS_NUMBERS.search(entry)
-    if numbers is None:
-        # Web of Science gives no title, so only an id makes its entry of use.
-        titleless = re.match(r"[^,]*, \d{4}, ", entry)
-        return Reference(best_id(ids_in(entry))) if titleless else reference_from_text(entry)
-    authors = _SCOPUS_AUTHORS.match(entry)
-    work = entry[authors.end() if authors else 0 : numbers.start()]
-    in_journal = numbers[0].count(",") > 1
-    return Reference(best_id(ids_in(entry)), work.rsplit(", ", 1)[0] if in_journal else work)

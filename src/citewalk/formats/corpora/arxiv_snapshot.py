@@ -3,7 +3,8 @@
 from typing import Any
 
 from citewalk.core.paper import Paper, make_paper
-from citewalk.formats.fields.latex import from_latex
+from citewalk.formats.fields.arxiv_ids import arxiv_number, month_of
+from citewalk.formats.fields.latex import from_latex, without_styles
 from citewalk.formats.fields.names import split_names, surname_first
 from citewalk.formats.io.jsonl import text_of
 
@@ -21,9 +22,9 @@ def paper_from_snapshot(row: dict[str, Any]) -> Paper:
         # Any DOI after the first is an erratum's or a comment's.
         ids=[f"arxiv:{id}", *text_of(row, "doi").split()[:1]],
         title=text_of(row, "title"),
-        abstract=text_of(row, "abstract"),
+        abstract=without_styles(text_of(row, "abstract")),
         authors=_authors(row),
-        published=submitted or month_of(id),
+        published=submitted or month_of(f"arxiv:{id}"),
         venue=text_of(row, "journal-ref"),
         keywords=text_of(row, "categories").split(),
         types=["preprint"],
@@ -31,21 +32,6 @@ def paper_from_snapshot(row: dict[str, Any]) -> Paper:
     if not (paper.title or paper.abstract):
         raise ValueError(f"{paper.id} has neither a title nor an abstract.")
     return paper
-
-
-def arxiv_number(text: str) -> str:
-    """Restores the zeros that 0704.0010 loses when a tool takes it for a number."""
-    month, dot, serial = text.partition(".")
-    if not (dot and month.isdigit() and serial.isdigit()):
-        return text
-    month = month.zfill(4)
-    return f"{month}.{serial.ljust(5 if month >= '1501' else 4, '0')}"
-
-
-def month_of(arxiv_id: str) -> str:
-    """When a paper was first announced, which its id spells out."""
-    digits = arxiv_id.rpartition("/")[2][:4]
-    return f"{19 if digits >= '91' else 20}{digits[:2]}-{digits[2:]}" if digits.isdigit() else ""
 
 
 def _authors(row: dict[str, Any]) -> list[str]:

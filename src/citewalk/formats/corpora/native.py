@@ -4,6 +4,7 @@ from typing import Any
 
 from citewalk.core.paper import Paper, Reference, make_paper
 from citewalk.formats.io.jsonl import text_of, texts_of
+from citewalk.formats.io.markup import strip_tags
 
 _TEXTS = (
     "title",
@@ -20,6 +21,8 @@ _TEXTS = (
 
 def paper_from_native(record: dict[str, Any]) -> Paper:
     texts: dict[str, Any] = {key: text_of(record, key) for key in _TEXTS if key in record}
+    for key in texts.keys() & {"title", "abstract"}:
+        texts[key] = strip_tags(texts[key])
     lists: dict[str, Any] = {
         key: texts_of(record, key) for key in ("authors", "keywords", "types") if key in record
     }
@@ -45,7 +48,7 @@ def _references(entries: Any) -> list[Reference]:
     return [
         Reference(
             text_of(entry, "id"),
-            text_of(entry, "title"),
+            strip_tags(text_of(entry, "title")),
             text_of(entry, "marker"),
             tuple(texts_of(entry, "sections")),
         )

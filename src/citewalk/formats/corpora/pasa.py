@@ -13,7 +13,8 @@ from citewalk.core.identity import merge_references
 from citewalk.core.ids import parse_id
 from citewalk.core.paper import SECTION_SEPARATOR, Paper, Reference, make_paper
 from citewalk.core.text import clean, shorten, title_key
-from citewalk.formats.corpora.arxiv_snapshot import month_of
+from citewalk.formats.fields.arxiv_ids import month_of
+from citewalk.formats.fields.latex import without_styles
 from citewalk.formats.io.files import MAX_RECORD_SIZE, UnreadableError, open_text
 from citewalk.formats.io.jsonl import text_of
 from citewalk.formats.records import Entry, Origin, Problem, Record
@@ -109,8 +110,8 @@ def _paper(id: str, content: dict[str, Any], listed_title: str, cited: dict[str,
     paper = make_paper(
         ids=[id],
         title=text_of(content, "title") or listed_title,
-        abstract=text_of(content, "abstract"),
-        published=month_of(id) if parse_id(id) else "",
+        abstract=without_styles(text_of(content, "abstract")),
+        published=month_of(parse_id(id)),
         references=merge_references(references),
     )
     if not (paper.title or paper.abstract):

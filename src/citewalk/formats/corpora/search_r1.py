@@ -6,10 +6,11 @@ from typing import Any
 from citewalk.core.paper import Paper, make_paper
 from citewalk.formats.fields.assembling import pmid_in
 from citewalk.formats.io.jsonl import text_of
+from citewalk.formats.io.markup import strip_tags
 
 
 def paper_from_corpus_row(row: dict[str, Any]) -> Paper:
-    title, text = _title_and_text(text_of(row, "contents").strip())
+    title, text = _title_and_text(strip_tags(text_of(row, "contents")).strip())
     id = text_of(row, "id").strip()
     paper = make_paper(
         own_id="" if id.isdigit() else id,  # a row number means nothing outside its file

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from citewalk.core.dates import read_date
 from citewalk.core.ids import link_for, parse_id, scheme_of
@@ -10,6 +10,7 @@ from citewalk.core.paper import Paper, Reference, make_paper
 from citewalk.core.text import clean, shorten
 from citewalk.formats.fields.citation_text import ids_in
 from citewalk.formats.fields.languages import language_code
+from citewalk.formats.fields.latex import without_styles
 from citewalk.formats.fields.names import is_name
 from citewalk.formats.fields.notes import is_own_export, restored
 from citewalk.formats.io.cells import whole_number
@@ -23,6 +24,7 @@ _PLACEHOLDER = re.compile(
 )
 _RETRACTED_TITLE = re.compile(r"\[?retracted(?: article)?[:\]]", re.IGNORECASE)
 _NOTED_ID = re.compile(r"^[ \t]*((?:PMID|PMCID|DOI|arXiv): ?\S+)", re.IGNORECASE | re.MULTILINE)
+_ANNOUNCED_PMID = re.compile(r"\b(?:PUBMED|MEDLINE)[ :]+(\d+)\b|\b(\d{1,9}) \[PMID\]")
 _MONTH_AND_DAY = re.compile(r"[a-z]{3,9}\.?(?: \d\d?)?|\d\d?(?: \d\d?)?", re.IGNORECASE)
 _MAX_DATE_LENGTH = 100
 
@@ -35,6 +37,8 @@ class Fields:
     published: str = ""
     ids: Sequence[str] = ()
     """In any spelling that `parse_id` knows."""
+    database_id: str = ""
+    """Such as Lens's, by which other records of that database cite it."""
     links: Sequence[str] = ()
     """The first is the paper's address. Any may spell an id."""
     venue: str = ""
@@ -66,7 +70,7 @@ def make_record(origin: Origin, fields: Fields, key: str = "") -> Entry | Proble
         venue=tidy(fields.venue),
         volume=tidy(fields.volume),
         issue=tidy(fields.issue),
-        pages=fields.pages if own else re.sub(" ?[-–—]+ ?", "-", tidy(fields.pages)),
+        pages=fields.pages if own else re.sub(" ?[-‐–—]+ ?", "-", tidy(fields.pages)),
         keywords=[*dict.fromkeys(map(tidy, fields.keywords))],
         language=language_code(fields.language[:100]),
         types=["preprint"] if on_arxiv else fields.types,
@@ -76,6 +80,9 @@ def make_record(origin: Origin, fields: Fields, key: str = "") -> Entry | Proble
     )
     if own:
         paper = restored(paper, fields.note)
+    if fields.database_id and paper.text:
+        id, *aliases = [*(id for id in paper.ids if scheme_of(id) != "local"), fields.database_id]
+        paper = replace(paper, id=id, aliases=tuple(aliases))
     if paper.title or paper.abstract or scheme_of(paper.id) != "local":
         return Entry(paper, origin)
     known = clean(key or ", ".join(filter(None, (*paper.authors[:1], paper.published))))
@@ -104,7 +111,13 @@ def doi_in(text: str) -> str:
 
 
 def pmid_in(text: str) -> str:
-    return parse_id(text) or parse_id(f"pmid:{whole_number(text.strip())}")
+    return parse_id(text) or announced_pmid(text) or parse_id(f"pmid:{whole_number(text.strip())}")
+
+
+def announced_pmid(text: str) -> str:
+    """Cochrane writes "PUBMED 123,EMBASE 456", and Dimensions "123 [PMID]"."""
+    found = _ANNOUNCED_PMID.search(text)
+    return parse_id(f"pmid:{found[1] or found[2]}") if found else ""
 
 
 def split_list(text: str) -> list[str]:
@@ -124,7 +137,7 @@ def address_of(paper: Paper) -> str:
 
 
 def _tidy(text: str) -> str:
-    text = clean(strip_tags(text) if "<" in text or "&" in text else text)
+    text = clean(without_styles(strip_tags(text)))
     return "" if _PLACEHOLDER.fullmatch(text) else text
 
 

@@ -27,12 +27,20 @@ _YEAR = r"\(?(?:1[89]|20)\d\d[a-z]?\)?"
 _AUTHOR_LISTS = [
     re.compile(rf"{name}(?:{_AND}{name})*{_OTHERS}{end}")
     for name, end in (
-        (rf"{_SURNAME}, {_INITIALS}(?:,? Jr\.)?", r"(?=[ ,:;.])"),
+        (rf"{_SURNAME}, ?{_INITIALS}(?:,? Jr\.)?", r"(?=[ ,:;.])"),
         (rf"{_SURNAME} {_CAPITAL}(?:-?{_CAPITAL}){{0,3}}(?: (?:Jr|2nd|3rd))?", r"(?=[.,:]| \(?\d)"),
         (rf"{_INITIALS} ?{_SURNAME}", r"(?=[.,:]| \(?\d)"),
         (rf"{_WORD}(?: {_INITIALS})? {_SURNAME}", r"(?=\.| \(?\d)"),
     )
 ]
+# IOP's style has no stops: "Wu Y K and Li X 2021 A title in lower case J. Phys. 3 1-9".
+_UNPUNCTUATED = re.compile(
+    rf"(?:{_SURNAME}(?: {_CAPITAL}(?:-{_CAPITAL})?){{1,4}}(?:,| and| et al\.?)? )++\d{{4}}[a-z]? "
+    r"(?P<rest>.*)"
+)
+_JOURNAL_AND_VOLUME = re.compile(
+    r"(?:^| )[A-Z][\w&:]*\.?(?: (?:[A-Z][\w&:]*\.?|of|and|&)){0,8} [A-Z]?\d+(?: |$)| \(?arXiv"
+)
 _AFTER_AUTHORS = re.compile(rf"[.,:;]?(?: {_YEAR}[.,:]?(?= ))? ")
 _QUOTED = re.compile(r"[“\"‘]([^“”\"]{15,400}?)[,.]?[”\"’](?=[ ,.]|$)")
 _SENTENCE_END = re.compile(
@@ -69,6 +77,10 @@ def best_id(spellings: Iterable[str]) -> str:
 
 def guess_title(text: str) -> str:
     """What stands between the authors and the venue; "" where the style prints no title."""
+    if (plain := _UNPUNCTUATED.match(text)) and not _QUOTED.match(plain["rest"]):
+        stops = (end.search(plain["rest"]) for end in (_JOURNAL_AND_VOLUME, _SENTENCE_END))
+        title = plain["rest"][: min((stop.start() for stop in stops if stop), default=None)]
+        return title if len(title.split()) > 1 and could_be_title(title) else ""
     authors = max((m.end() for style in _AUTHOR_LISTS if (m := style.match(text))), default=0)
     gap = _AFTER_AUTHORS.match(text, authors) if authors else None
     rest = text[gap.end() :] if gap else text

@@ -9,7 +9,8 @@ from functools import lru_cache
 _SPELLINGS = {
     spelling: code
     for code, spellings in {
-        "en": "en eng english american british usenglish ukenglish australian anglais englisch",
+        "en": "en eng english american british usenglish ukenglish australian anglais "
+        "englisch 英文",
         "de": "ngerman deutsch",
         "el": "greek",
         "es": "español espanol",
@@ -19,7 +20,7 @@ _SPELLINGS = {
         "pt": "brazilian português portugues",
         "sl": "slovene",
         "sr": "scc",
-        "zh": "mandarin",
+        "zh": "mandarin 中文",
     }.items()
     for spelling in spellings.split()
 }

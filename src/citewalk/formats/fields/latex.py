@@ -18,12 +18,17 @@ _TOKEN = re.compile(
             (?:\{{(?P<braced>{_LETTER})\}}|(?P<bare>{_LETTER}))
       | \\(?:noopsort|cite[pt]?|href|label|index|hspace)\{{[^{{}}]{{0,500}}\}}
       | \\url\{{(?P<url>[^{{}}]{{0,500}})\}}
+      | (?:\^|\\textsuperscript)\{{(?P<raised>[^{{}}]{{1,100}})\}}
       | \\frac\{{(?P<above>[^{{}}]{{0,100}})\}}\{{(?P<below>[^{{}}]{{0,100}})\}}
       | \\(?P<word>[a-zA-Z]+)(?P<space>\ ?)(?P<argument>\{{(?!\}}))?
       | \\(?P<sign>.)
       | \$(?P<math>(?:[^$\\]|\\.){{1,500}})\$(?!(?<=[\s(/-]\$)\d)
       | --- | -- | `` | '' | [{{}}~]""",
     re.VERBOSE | re.DOTALL,
+)
+_STYLED = re.compile(
+    r"(?:\\(?:emph|text(?:it|bf|tt|sc|sf|rm)|underline|url)\{|\{\\(?:em|it|bf|tt|sc) )"
+    r"([^{}]{0,500})\}"
 )
 _PLAIN = {"---": "—", "--": "–", "``": "“", "''": "”", "~": " "}
 _SIGNS = {**dict.fromkeys("\\,;: ", " "), **dict.fromkeys("-/@!()[]", "")}
@@ -55,6 +60,11 @@ _LIGATURE = re.compile(r"(?<=-)(?=-)|(?<=')(?=')|(?<=[`!?])(?=`)")
 
 def from_latex(text: str) -> str:
     return _TOKEN.sub(_as_text, text)
+
+
+def without_styles(text: str) -> str:
+    """For text that is not LaTeX, but was pasted from it, as arXiv's abstracts are."""
+    return _STYLED.sub(lambda styled: styled[1], text) if "\\" in text else text
 
 
 def verbatim(text: str) -> str:
@@ -91,7 +101,12 @@ def _as_text(token: re.Match[str]) -> str:
     if token["sign"]:
         return _SIGNS.get(token["sign"], token["sign"])
     if token["math"]:
-        return from_latex(re.sub(r"(?<!\\)_|\^(?=\{?\\circ)", "", token["math"]))
+        return from_latex(re.sub(r"(?<!\\)_|\^(?=\\circ)", "", token["math"]))
+    if token["raised"]:
+        raised = from_latex(token["raised"])
+        if raised in ("°", "st", "nd", "rd", "th", "+", "®"):
+            return raised
+        return f"^{raised}" if re.fullmatch(r"[-+]?[\w.]+[-+]?|.", raised) else f"^({raised})"
     if token["above"]:
         return f"{from_latex(token['above'])}/{from_latex(token['below'])}"
     return verbatim(token["url"]) if token["url"] else _PLAIN.get(token[0], "")

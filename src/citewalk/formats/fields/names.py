@@ -9,6 +9,11 @@ _ORGANISATION = re.compile(
     r"department|ministry|foundation|cent(?:er|re)s?|task force|project|panel|inc|ltd)\b|&",
     re.IGNORECASE,
 )
+_WORKPLACE = re.compile(
+    r"[:@]|\b(?:universi\w+|institut\w*|labs?|research|school|faculty|sciences?|technolog\w+|"
+    r"engineering|systems|google|microsoft|(?-i:AI|USA|UK|ETH))\b",
+    re.IGNORECASE,
+)
 _SUFFIXES = frozenset({"Jr", "Jr.", "Sr", "Sr.", "II", "III", "2nd", "3rd"})
 _PARTICLES = frozenset({"Van", "Von", "De", "Del", "Della", "Da", "Dos", "Di", "La", "Ten"})
 _NOBODY = re.compile(r"others|et al\.?|\[?no authors? (?:name available|listed)\]?|n/?a", re.I)
@@ -29,6 +34,14 @@ def split_names(text: str) -> list[str]:
 
 def is_name(text: str) -> bool:
     return bool(text.strip(" ,.")) and not _NOBODY.fullmatch(text.strip())
+
+
+def looks_like_a_person(text: str) -> bool:
+    """For a title page, where names stand among affiliations and addresses."""
+    words = text.split()
+    if not (2 <= len(words) <= 5 and text[0].isupper() and words[-1][0].isupper()):
+        return False
+    return not (is_organisation(text) or _WORKPLACE.search(text))
 
 
 def is_organisation(name: str) -> bool:

@@ -32,7 +32,8 @@ _SPELLINGS = {
     spelling: kind
     for kind, spellings in {
         "journal article": "article jour ejour j journal articlejournal articleinpress "
-        "researcharticle peerreviewedjournal ieeejournals ieeemagazines ieeeearlyaccessarticles",
+        "journalarticles researcharticle peerreviewedjournal ieeejournals ieeemagazines "
+        "ieeeearlyaccessarticles",
         "conference paper": "inproceedings conference conf cpaper c paperconference "
         "proceedingspaper proceedingsarticle conferenceproceedings ieeeconferences",
         "conference abstract": "meetingabstract",
@@ -40,7 +41,8 @@ _SPELLINGS = {
         "review": "reviewarticle shortsurvey",
         "book": "ebook edbook editedbook mvbook collection proceedings monograph b",
         "book chapter": "chapter chap echap booksection inbook incollection",
-        "thesis": "thes phdthesis mastersthesis dissertation academicdissertation",
+        "thesis": "thes dissertationthesis phdthesis mastersthesis dissertation "
+        "academicdissertation",
         "report": "rprt techreport technicalreport",
         "patent": "pat",
         "dataset": "data",

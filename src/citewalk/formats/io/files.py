@@ -2,17 +2,31 @@
 
 import sys
 from collections.abc import Callable, Iterable, Iterator
+from functools import lru_cache
+from itertools import filterfalse, islice
 from pathlib import Path
-from typing import TextIO, TypeVar
+from typing import IO, AnyStr, TextIO, TypeVar
 
 from xopen import xopen
 
 from citewalk.formats.records import Problem
 
 MAX_RECORD_SIZE = 16 * 2**20
-_HEAD_BYTES = 2**20
+"""In characters."""
+TOO_LARGE = "this record is over 16 MB. Shorten or remove it."
+_BLOCK = 2**13
+_SAMPLE_BLOCKS = 32
 # Each further code page would make short Western files ambiguous.
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = (
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "utf-32",
+    "cp1252",
+    "gb18030",
+)
 
 # xopen imports whichever of these decompressors it finds, and each has an error of its own.
 _DECOMPRESSORS = {
@@ -62,50 +76,59 @@ def guarded(path: Path, read: Callable[[Path], Iterable[Item]]) -> Iterator[Item
             yield Problem(str(path), f"the file is cut short or damaged ({error}).")
 
 
-def head_of(path: Path) -> bytes:
-    """The first megabyte after decompression, or as much of it as precedes a fault."""
-    head = b""
-    with xopen(path, "rb", threads=0) as file:
-        try:
-            while len(head) < _HEAD_BYTES and (block := file.read(2**13)):
-                head += block
-        except DAMAGE:
-            if not head:
-                raise
-    return head
-
-
-def encoding_of(head: bytes) -> str:
-    from chardet import detect
-
-    encoding = detect(head, max_bytes=_HEAD_BYTES, include_encodings=_ENCODINGS)["encoding"]
-    if encoding is None:
-        raise UnreadableError("not text, a PDF or a workbook, so it holds no papers to read.")
-    return encoding
-
-
 def open_text(path: Path) -> TextIO:
-    return xopen(path, "rt", encoding=encoding_of(head_of(path)), threads=0)
+    encoding = _encoding(path, path.stat().st_mtime_ns, path.stat().st_size)
+    return xopen(path, "rt", encoding=encoding, errors="replace", threads=0)
+
+
+def read_bytes(path: Path, megabytes: int) -> bytes:
+    """For a file that is of use only as a whole."""
+    with xopen(path, "rb", threads=0) as file:
+        content = file.read(megabytes * 2**20 + 1)
+    if len(content) > megabytes * 2**20:
+        raise UnreadableError(f"the file is over {megabytes} MB, the limit for its kind.")
+    return content
+
+
+def sound_blocks(file: IO[AnyStr]) -> Iterator[AnyStr]:
+    """For a look ahead. Damage after the first block is left for the reader to report."""
+    yield file.read(_BLOCK)
+    try:
+        while block := file.read(_BLOCK):
+            yield block
+    except DAMAGE:
+        return
+
+
+def read_pieces(path: Path) -> Iterator[tuple[int, str]]:
+    """Each line's number and text. A line over `MAX_RECORD_SIZE` comes in several pieces."""
+    number = 1
+    with open_text(path) as file:
+        while piece := file.readline(MAX_RECORD_SIZE + 2):
+            yield number, piece.removeprefix("\ufeff")  # joined files have this mark at each seam
+            number += piece.endswith("\n")
 
 
 def read_lines(path: Path) -> Iterator[tuple[int, str]]:
-    """Each line's number and text, with any kind of line end as a newline."""
-    number = 0
-    with open_text(path) as file:
-        try:
-            while line := file.readline(MAX_RECORD_SIZE):
-                number += 1
-                if len(line) == MAX_RECORD_SIZE:
-                    raise too_large(number)
-                yield number, line.lstrip("\ufeff")  # joined files have such a mark at each seam
-        except UnicodeError:
-            raise not_utf8(number + 1) from None
+    """Of a line over `MAX_RECORD_SIZE`, only enough to show that it is."""
+    last = 0
+    for number, piece in read_pieces(path):
+        if number != last:
+            yield number, piece
+        last = number
 
 
-def too_large(line: int) -> UnreadableError:
-    return UnreadableError("this record is over 16 MB, so reading stopped here.", line)
+@lru_cache(maxsize=1)
+def _encoding(path: Path, *_version: int) -> str:
+    from chardet import detect
 
-
-def not_utf8(line: int) -> UnreadableError:
-    message = "the text soon after this line is not UTF-8, so reading stopped. Save it as UTF-8."
-    return UnreadableError(message, line)
+    with xopen(path, "rb", threads=0) as file:
+        blocks = sound_blocks(file)
+        # A file need not fit in memory, and its ASCII says nothing of its encoding.
+        sample = b"".join(
+            [next(blocks), *islice(filterfalse(bytes.isascii, blocks), _SAMPLE_BLOCKS)]
+        )
+    encoding = detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)["encoding"]
+    if encoding is None:
+        raise UnreadableError("not text, a PDF or a workbook, so it holds no papers to read.")
+    return encoding

@@ -1,58 +1,54 @@
 """JSON Lines, plain or compressed: the carrier of the native paper and query formats."""
 
 import json
+import reprlib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from xopen import xopen
-
 from citewalk.core.errors import CitewalkError
-from citewalk.formats.io.files import DAMAGE
-from citewalk.formats.records import Problem
+from citewalk.formats.io.files import MAX_RECORD_SIZE, TOO_LARGE, guarded, read_lines
+from citewalk.formats.records import Origin, Problem
 
-MAX_LINE_BYTES = 16 * 2**20
+TOO_DEEP = "this record is nested too deeply or holds an endless number."
 
 
-def read_objects(path: Path) -> Iterator[tuple[str, dict[str, Any]] | Problem]:
-    """Each line's place ("file:line") and object, with its keys in lower case."""
-    number = 0
-    with xopen(path, "rb", threads=0) as lines:
-        try:
-            while line := lines.readline(MAX_LINE_BYTES):
-                number += 1
-                where = f"{path}:{number}"
-                if len(line) == MAX_LINE_BYTES:
-                    yield Problem(where, "the line is over 16 MB, so reading stopped here.")
-                    return
-                if line.strip(b"\xef\xbb\xbf \t\r\n\x00"):
-                    yield _parse(where, line)
-        except DAMAGE as error:
-            yield Problem(f"{path}:{number + 1}", f"the file is cut short or damaged ({error}).")
+def read_objects(path: Path) -> Iterator[tuple[Origin, dict[str, Any]] | Problem]:
+    """Each line's object, with its keys in lower case."""
+    for number, line in read_lines(path):
+        if line.strip(" \t\n\x00\x1a"):
+            origin = Origin(str(path), number, "JSON")
+            try:
+                yield origin, _parse(line)
+            except ValueError as error:
+                yield Problem(str(origin), str(error))
 
 
 def every_object(path: Path) -> Iterator[tuple[str, dict[str, Any]]]:
-    """As `read_objects`, for files that are of no use with a line missing."""
-    for line in read_objects(path):
+    """Each object and its place ("file:line"), for files that are of no use with one missing."""
+    for line in guarded(path, read_objects):
         if isinstance(line, Problem):
             raise CitewalkError(str(line))
-        yield line
+        yield str(line[0]), line[1]
 
 
-def _parse(where: str, line: bytes) -> tuple[str, dict[str, Any]] | Problem:
-    try:
-        value = json.loads(line.decode("utf-8-sig"), strict=False)
-    except json.JSONDecodeError as error:
-        if b"\x00" in line:
-            return Problem(where, "not UTF-8 text. Save the file as UTF-8.")
-        return Problem(where, f"not a JSON object on one line ({error.msg}, column {error.colno}).")
-    except UnicodeDecodeError:
-        return Problem(where, "not UTF-8 text. Save the file as UTF-8.")
-    except (RecursionError, ValueError):
-        return Problem(where, "the JSON is nested too deeply or holds an endless number.")
+def lower_keys(value: Any) -> dict[str, Any]:
     if not isinstance(value, dict):
-        return Problem(where, "expected a JSON object, one per line.")
-    return where, {key.strip().lower(): item for key, item in value.items()}
+        raise ValueError(f"expected a JSON object, not {type(value).__name__}.")
+    return {key.strip().lower(): item for key, item in value.items()}
+
+
+def _parse(line: str) -> dict[str, Any]:
+    if len(line) > MAX_RECORD_SIZE:
+        raise ValueError(TOO_LARGE)
+    try:
+        value = json.loads(line, strict=False)
+    except json.JSONDecodeError as error:
+        message = f"not a JSON object on one line ({error.msg}, column {error.colno})."
+        raise ValueError(message) from None
+    except (RecursionError, ValueError):
+        raise ValueError(TOO_DEEP) from None
+    return lower_keys(value)
 
 
 def text_of(record: dict[str, Any], key: str) -> str:
@@ -73,5 +69,5 @@ def _as_text(value: Any, key: str) -> str:
     if value is None or value != value:  # data frames write NaN for an empty cell
         return ""
     if isinstance(value, bool | list | dict):
-        raise ValueError(f'"{key}" must hold text, not {json.dumps(value)[:40]}.')
+        raise ValueError(f'"{key}" must hold text, not {reprlib.repr(value)[:40]}.')
     return str(value).removesuffix(".0")

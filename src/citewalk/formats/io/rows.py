@@ -1,32 +1,24 @@
-"""The rows of a CSV, TSV or xlsx file, by column name, wherever the header is."""
+"""The rows of a CSV, TSV or Excel file, by column name, wherever the header is."""
 
 import csv
 import re
-import warnings
-import zipfile
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import date
-from itertools import chain, islice
+from itertools import chain, dropwhile, islice
 from operator import eq
 from pathlib import Path
-from typing import Any
 
 from citewalk.core.text import clean, fold, shorten
 from citewalk.formats.io.cells import uncovered
-from citewalk.formats.io.files import MAX_RECORD_SIZE, UnreadableError, read_lines, too_large
+from citewalk.formats.io.files import MAX_RECORD_SIZE, TOO_LARGE, UnreadableError, read_pieces
+from citewalk.formats.io.workbooks import Cells, read_sheets
 from citewalk.formats.records import Origin, Problem
 
 ROWS_ABOVE_HEADER = 50
 _SEPARATORS = "\t,;|"  # one column of titles may hold commas, so the tab comes first
-_MAX_WORKBOOK_BYTES = 2**30
-_MAX_SHEET_ROWS = 2**20
 _NO_RECORD = re.compile(r"(?:grand )?totals?:?|sum|`{3,}|\x1a", re.IGNORECASE)
 
 _Line = tuple[int, str]
-_Cells = tuple[Origin, list[str]]
-"""A row's place and its cells."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,9 +61,8 @@ class Layout:
 
 
 def read_rows(path: Path, layout: Layout) -> Iterator[Row | Problem]:
-    if zipfile.is_zipfile(path):
-        return _workbook_rows(path, layout)
-    return _text_rows(path, layout)
+    sheets = read_sheets(path)
+    return _text_rows(path, layout) if sheets is None else _workbook_rows(sheets, layout)
 
 
 def find_header(lines: Sequence[str], layout: Layout) -> tuple[int, str, int]:
@@ -92,7 +83,7 @@ def column_key(name: str) -> str:
 
 def _text_rows(path: Path, layout: Layout) -> Iterator[Row | Problem]:
     csv.field_size_limit(MAX_RECORD_SIZE)
-    lines = read_lines(path)
+    lines = read_pieces(path)
     top = [*islice(lines, ROWS_ABOVE_HEADER)]
     index, separator, fit = find_header([line for _, line in top], layout)
     if not fit:
@@ -101,11 +92,10 @@ def _text_rows(path: Path, layout: Layout) -> Iterator[Row | Problem]:
             for _, line in top[:5]
             for separator in _SEPARATORS
         )
-    rows = _split_lines(chain(top[index:], lines), separator)
-    yield from _named((Origin(str(path), number, "CSV"), cells) for number, cells in rows)
+    yield from _named(_split_lines(path, chain(top[index:], lines), separator))
 
 
-def _split_lines(lines: Iterator[_Line], separator: str) -> Iterator[tuple[int, list[str]]]:
+def _split_lines(path: Path, lines: Iterator[_Line], separator: str) -> Iterator[Cells | Problem]:
     """A stray quote mark spoils no row but its own: the lines it swallowed are read singly."""
     taken: list[_Line] = []
 
@@ -115,22 +105,48 @@ def _split_lines(lines: Iterator[_Line], separator: str) -> Iterator[tuple[int, 
             taken.append(line)
             size += len(line[1])
             if size > MAX_RECORD_SIZE:
-                raise too_large(first[0])
+                raise OverflowError
             yield line[1]
+
+    def alone(number: int, line: str) -> Cells:
+        return Origin(str(path), number, "CSV"), _split_line(line, separator)
 
     first = next(lines, None)
     while first is not None:
         taken.clear()
+        origin, again = Origin(str(path), first[0], "CSV"), None
         reader = csv.reader(feed(first), delimiter=separator, skipinitialspace=True, strict=True)
         try:
-            yield first[0], next(reader)
+            yield origin, next(reader)
         except csv.Error:
             # The last line taken may well open a sound row of several lines.
             again = taken.pop() if len(taken) > 1 else None
-            yield from ((number, _split_line(line, separator)) for number, line in taken)
-            first = again or next(lines, None)
-        else:
-            first = next(lines, None)
+            yield from (alone(*line) for line in taken)
+        except OverflowError:
+            if _skip_row(taken, lines, separator):
+                yield Problem(str(origin), TOO_LARGE)
+            else:
+                yield alone(*first)
+                lines = _pieces_after(path, origin.line)
+        first = again or next(lines, None)
+
+
+def _pieces_after(path: Path, number: int) -> Iterator[_Line]:
+    return dropwhile(lambda line: line[0] <= number, read_pieces(path))
+
+
+def _skip_row(taken: list[_Line], lines: Iterator[_Line], separator: str) -> bool:
+    """Reads past a row that is too large. False if it is many rows, behind a stray quote."""
+    opening, text = taken[0][1], taken[-1][1]
+    is_quoted = re.search(f'(?:^|[{separator}]) *"', opening) is not None
+    quotes = sum(line.count('"') for _, line in taken)
+    while (is_quoted and quotes % 2) or not text.endswith("\n"):
+        _, text = next(lines, (0, ""))
+        if not text:
+            is_stray = quotes % 2 and len(taken) > 1 and separator in taken[1][1]
+            return not (is_stray and opening.endswith("\n"))
+        quotes += text.count('"')
+    return True
 
 
 def _split_line(line: str, separator: str) -> list[str]:
@@ -143,12 +159,23 @@ def _split_line(line: str, separator: str) -> list[str]:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
 
 
-def _named(rows: Iterator[_Cells], ragged: bool = False) -> Iterator[Row | Problem]:
+def _named(rows: Iterator[Cells | Problem], ragged: bool = False) -> Iterator[Row | Problem]:
     """The first row is the header. Unless rows may be `ragged`, a longer one has slipped."""
-    _, header = next(rows)
-    names = [column_key(cell) for cell in header]
+    header = next(rows)
+    if isinstance(header, Problem):
+        yield header
+        return
+    names = [column_key(cell) for cell in header[1]]
+    # Scopus gives a row a cell for each of its funding texts, however many the header has.
+    funding = [place for place, name in enumerate(names) if re.match(r"fundingtext\d", name)]
     places = {name: place for place, name in reversed([*enumerate(names)])}
-    for origin, raw in rows:
+    for row in rows:
+        if isinstance(row, Problem):
+            yield row
+            continue
+        origin, raw = row
+        if funding and len(raw) > len(names):
+            del raw[funding[-1] : funding[-1] + len(raw) - len(names)]
         cells = [uncovered(cell.strip()) for cell in raw]
         filled = [*filter(None, cells)]
         if not filled or (_NO_RECORD.fullmatch(filled[0]) and not _has_words(filled[1:])):
@@ -170,11 +197,11 @@ def _has_words(cells: Iterable[str]) -> bool:
     return any(letter.isalpha() for cell in cells for letter in cell)
 
 
-def _workbook_rows(path: Path, layout: Layout) -> Iterator[Row | Problem]:
+def _workbook_rows(sheets: Iterable[Iterator[Cells]], layout: Layout) -> Iterator[Row | Problem]:
     """From every visible sheet that has the header."""
     seen: list[list[str]] = []
     found = False
-    for rows in _sheets(path):
+    for rows in sheets:
         top = [*islice(rows, ROWS_ABOVE_HEADER)]
         fits = [layout.fit(cells) for _, cells in top]
         seen += [cells for _, cells in top[:5]]
@@ -183,54 +210,3 @@ def _workbook_rows(path: Path, layout: Layout) -> Iterator[Row | Problem]:
             yield from _named(chain(top[fits.index(max(fits)) :], rows), ragged=True)
     if not found:
         raise layout.complaint(seen)
-
-
-def _sheets(path: Path) -> Iterator[Iterator[_Cells]]:
-    from openpyxl import load_workbook
-
-    with path.open("rb") as file:
-        with _workbook_faults():
-            size = sum(member.file_size for member in zipfile.ZipFile(file).infolist())
-            if size > _MAX_WORKBOOK_BYTES:
-                raise UnreadableError("the workbook unpacks to over 1 GB. Save it as CSV.")
-            book = load_workbook(file, read_only=True, data_only=True, keep_links=False)
-        for sheet in book.worksheets:
-            if sheet.sheet_state == "visible":
-                yield _sheet_rows(Origin(str(path), 0, "Excel", clean(sheet.title)), sheet)
-
-
-def _sheet_rows(origin: Origin, sheet: Any) -> Iterator[_Cells]:
-    sheet.reset_dimensions()  # some programs state them wrongly
-    rows = enumerate(islice(sheet.iter_rows(values_only=True), _MAX_SHEET_ROWS), 1)
-    while True:
-        with _workbook_faults():
-            batch = [*islice(rows, 1000)]
-        if not batch:
-            return
-        yield from (
-            (origin._replace(line=number), [*map(_cell_text, row)])
-            for number, row in batch
-            if any(cell is not None for cell in row)
-        )
-
-
-@contextmanager
-def _workbook_faults() -> Iterator[None]:
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles and charts
-            yield
-    except UnreadableError:
-        raise
-    except Exception as error:  # openpyxl has no error of its own, and lets any through
-        reason = shorten(clean(str(error)), 80)
-        raise UnreadableError(
-            f"the workbook is damaged ({reason}). Save it as .xlsx again."
-        ) from None
-
-
-def _cell_text(value: Any) -> str:
-    if isinstance(value, date):
-        return value.isoformat()[:10]
-    if isinstance(value, float):
-        return str(value).removesuffix(".0")
-    return "" if value is None else str(value).replace("_x000D_", "")

@@ -1,27 +1,32 @@
-"""Files whose records are lines that start with a tag: RIS, MEDLINE and their kin."""
+"""Files whose records are lines that start with a tag or a label: RIS, MEDLINE and their kin."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from citewalk.formats.io.files import MAX_RECORD_SIZE, UnreadableError, read_lines, too_large
+from citewalk.formats.io.files import MAX_RECORD_SIZE, TOO_LARGE, UnreadableError, read_lines
+from citewalk.formats.records import Origin, Problem, Record
 
 
 @dataclass(frozen=True, slots=True)
 class Syntax:
+    format: str
     tag: re.Pattern[str]
-    """Matches a line's start. Its last group is the tag."""
+    """Matches a line's start. Its last group is the tag. Short ones are put in upper case."""
     start: str
-    titles: tuple[str, ...]
+    titles: tuple[str, ...] = ()
+    """Given where `start` may be missing, or may not come first."""
     end: str = ""
+    paragraphs: bool = False
+    """Whether a value goes on after an empty line."""
 
 
 @dataclass(slots=True)
 class Tagged:
     """One record. A value that runs over several lines keeps its line breaks."""
 
-    line: int
+    origin: Origin
     values: dict[str, list[str]] = field(default_factory=dict)
 
     def all(self, *tags: str) -> list[str]:
@@ -37,53 +42,71 @@ class Tagged:
 
 
 @dataclass(slots=True)
-class _Entry:
+class _Value:
     line: int
     tag: str
     parts: list[str]
     after_gap: bool
 
 
-def read_tagged(path: Path, syntax: Syntax) -> Iterator[Tagged]:
+def read_tagged(path: Path, syntax: Syntax, make: Callable[[Tagged], Record]) -> Iterator[Record]:
     """Text between records is passed over. A record may lack its first or its last tag."""
-    entries: list[_Entry] = []
+
+    def finish(values: list[_Value]) -> Record:
+        record = Tagged(Origin(str(path), values[0].line, syntax.format))
+        if size > MAX_RECORD_SIZE:
+            return Problem(str(record.origin), TOO_LARGE)
+        for value in values:
+            if text := "\n".join(value.parts).strip():
+                record.values.setdefault(value.tag, []).append(text)
+        return make(record)
+
+    values: list[_Value] = []
     tags: set[str] = set()
     size, gap, line = 0, False, "\n"
     for number, line in read_lines(path):
         match = syntax.tag.match(line)
-        size = size + len(line) if entries else 0
-        if size > MAX_RECORD_SIZE:
-            raise too_large(entries[0].line)
         if match is None:
-            if entries and line.strip() and (line[0].isspace() or not gap or syntax.end):
-                entries[-1].parts.append(line.strip())
-            gap = gap or not line.strip()
+            text = line.strip()
+            if values and text and (syntax.paragraphs or line[0].isspace() or not gap):
+                size += len(line)
+                if size <= MAX_RECORD_SIZE:
+                    values[-1].parts.append(text)
+            gap = gap or not text
             continue
-        tag = match[match.lastindex or 0].upper()
-        begun = syntax.start in tags or not tags.isdisjoint(syntax.titles)
-        if (tag == syntax.end and entries) or (tag == syntax.start and begun):
-            yield _record(entries)
-            entries, tags, size = [], set(), 0
-        elif tag in syntax.titles and tag in tags and not syntax.end:
-            # A second title shows that the last empty line began another record.
-            cut = next((at for at in range(len(entries) - 1, 0, -1) if entries[at].after_gap), 0)
-            yield _record(entries[: cut or None])
-            entries = entries[cut:] if cut else []
-            tags, size = {entry.tag for entry in entries}, 0
+        tag = match[match.lastindex or 0]
+        tag = tag.upper() if len(tag) < 5 else tag
+        if cut := _next_record(values, tags, tag, gap, syntax):
+            if syntax.titles or syntax.start in tags:
+                yield finish(values[:cut])
+            values, size = values[cut:], 0
+            tags = {value.tag for value in values}
         if tag != syntax.end:
-            entries.append(_Entry(number, tag, [line[match.end() :].strip()], gap))
+            if size <= MAX_RECORD_SIZE:
+                values.append(_Value(number, tag, [line[match.end() :].strip()], gap))
+            size += len(line)
             tags.add(tag)
         gap = False
     if syntax.start in tags or not tags.isdisjoint(syntax.titles):
-        if syntax.end and not line.endswith("\n"):
+        if syntax.end and not line.endswith("\n") and size <= MAX_RECORD_SIZE:
             message = "the file ends in the middle of this record. Export or download it again."
-            raise UnreadableError(message, entries[0].line)
-        yield _record(entries)
+            raise UnreadableError(message, values[0].line)
+        yield finish(values)
 
 
-def _record(entries: list[_Entry]) -> Tagged:
-    record = Tagged(entries[0].line)
-    for entry in entries:
-        if value := "\n".join(entry.parts).strip():
-            record.values.setdefault(entry.tag, []).append(value)
-    return record
+def _next_record(values: list[_Value], tags: set[str], tag: str, gap: bool, syntax: Syntax) -> int:
+    """How many of the values so far this tag shows to be a whole record; 0 if it shows nothing."""
+    if tag == syntax.start:
+        has_ended = gap and not syntax.end and not tags.isdisjoint(syntax.titles)
+        return len(values) if tag in tags or has_ended or not syntax.titles else 0
+    if tag not in syntax.titles or tag not in tags:
+        return len(values) if tag == syntax.end else 0
+    if gap and not syntax.end and not values[-1].after_gap:
+        return len(values)
+    # A second title: the record began at an empty line or, if records have ends, at its start tag.
+    for place in range(len(values) - 1, 0, -1):
+        if values[place].tag == tag:
+            break
+        if values[place].tag == syntax.start if syntax.end else values[place].after_gap:
+            return place
+    return 0 if syntax.end else len(values)
