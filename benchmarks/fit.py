@@ -56,8 +56,8 @@ def examples_of(
     with Workspace(library_of(query_set.collection, options)) as workspace:
         for number, query in enumerate(query_set.fitting):
             run = crawl(query, workspace, options)
-            ranker = Engine(workspace).ranker(run, fitted_weights())
-            pool, signals, agreement = ranker.evidence(run)
+            ranker = Engine(workspace).ranker(run.request, run.options, fitted_weights(), "advise")
+            pool, signals, agreement = ranker.evidence(run.candidates)
             gold = is_gold(query, pool.candidates)
             made.append(
                 (

@@ -68,7 +68,8 @@ def measure(
     if system == NORMAL:
         collection = query_set.collection
         others = refitted(f"without-{collection}", lambda s, _: s.collection != collection, options)
-        Engine(workspace).ranker(run, others).rank(run)
+        ranker = Engine(workspace).ranker(run.request, run.options, others, "advise")
+        run.record_ranking(ranker.rank(run.candidates))
         row["recall@50, left out"] = metrics()["recall@50"]
     return row
 

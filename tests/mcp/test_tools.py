@@ -2,7 +2,6 @@ import asyncio
 import json
 import os
 import sys
-from contextlib import closing
 
 import pytest
 from agents.scripted import PAPERS, owls, write_lines
@@ -11,10 +10,8 @@ from mcp import Client, StdioServerParameters
 from sources.conftest import catalogue, standin
 from sources.corpus import MEDICAL_CLASSIC, id_of
 
-from citewalk.mcp.server import create_server
-from citewalk.search.run.options import Options
-from citewalk.search.run.store import RunStore
-from citewalk.workspace import Workspace
+from citewalk.core.spec import Setup
+from citewalk.mcp.server import create_server, open_session
 
 __all__ = ["catalogue", "owls", "standin"]
 
@@ -24,13 +21,13 @@ def call(home, owls):
     """Calls one tool through the official client. A failure comes back as its message."""
 
     def call(tool, options=None, **arguments):
-        options = options or Options(library=owls)
+        options = options or Setup(library=owls)
 
         async def ask():
-            async with Client(create_server(options, workspace, store)) as client:
+            async with Client(create_server(session)) as client:
                 return await client.call_tool(tool, arguments)
 
-        with Workspace(options.library) as workspace, closing(RunStore(home)) as store:
+        with open_session(options) as session:
             result = asyncio.run(ask())
         [text] = (block.text for block in result.content)
         if result.is_error:
@@ -56,7 +53,7 @@ def test_a_client_starts_the_command_and_searches_with_progress(owls):
             return (await client.list_tools()).tools, found
 
     tools, found = asyncio.run(session())
-    assert len(tools) == 5
+    assert len(tools) >= 10
     for tool in tools:
         assert tool.description and tool.output_schema and not tool.annotations.open_world_hint
         assert all(each["description"] for each in tool.input_schema["properties"].values())
@@ -96,7 +93,7 @@ def test_a_paper_leads_to_its_references_and_back(call):
 
 
 def test_live_services_give_links_and_an_outage_is_no_empty_result(call, standin):
-    live = Options(sources=("europepmc",))
+    live = Setup(sources=("europepmc",))
     citing = call("get_citing_papers", live, paper=id_of(MEDICAL_CLASSIC), limit=3)
     assert len(citing["papers"]) == 3 and citing["more"]
     standin.faults["europepmc"] = "down"

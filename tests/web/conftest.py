@@ -5,7 +5,7 @@ from agents.scripted import owls, server
 from sources.conftest import catalogue, standin
 from web.serving import Gate, running
 
-from citewalk.search.run.options import Options
+from citewalk.core.spec import Setup
 
 __all__ = ["catalogue", "owls", "server", "standin"]
 
@@ -16,7 +16,7 @@ def serve(home):
     with ExitStack() as servers:
 
         def start(token="", retriever=None, **options):
-            opened = running(Options(**options), token=token, retriever=retriever)
+            opened = running(Setup(**options), token=token, retriever=retriever)
             return servers.enter_context(opened)
 
         yield start

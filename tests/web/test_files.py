@@ -3,8 +3,6 @@ import time
 from commands import ids
 from web.serving import body_of, refusal
 
-from citewalk.workspace import DEMO
-
 BIBTEX = """
 @article{a, title={Barn owls hunt voles}, author={Lindqvist, Ben}, year=2019, doi={10.1000/barn}}
 @article{b, title={Nocturnal raptors}, year=2020}
@@ -33,7 +31,7 @@ def test_problems_name_the_users_file(serve, empty_library):
 
 
 def test_the_demo_takes_seeds_but_no_imports(serve):
-    api = serve(library=DEMO)
+    api = serve(demo=True)
     assert "--library" in refusal(api.upload("imports", "refs.bib", BIBTEX), 409)
     seeds = body_of(api.upload("seeds", "ids.txt", "https://arxiv.org/abs/2210.17323\n"))["papers"]
     [first, *_] = api.search("", like=seeds, max_papers=0)["papers"]

@@ -18,8 +18,7 @@ from web.browsing import (
 )
 from web.serving import REQUEST, TOKEN, paper, running
 
-from citewalk.search.run.options import Options
-from citewalk.workspace import DEMO
+from citewalk.core.spec import Setup
 
 __all__ = ["browser", "check", "page"]
 
@@ -38,7 +37,7 @@ def open_run(page, api, **options):
 
 
 def test_an_example_leads_to_reasons_a_curve_and_a_map(serve, page, check):
-    page.goto(serve(library=DEMO).url)
+    page.goto(serve(demo=True).url)
     example = page.locator(".example").first
     expect(example).to_be_visible()
     check("home")
@@ -244,7 +243,7 @@ def test_failures_say_what_happened(serve, standin, page, check):
 
 
 def test_the_page_outlives_its_server(owls, server, gate, page, check):
-    options = Options(library=owls, selector_model="openai:scripted", base_url=server.url)
+    options = Setup(library=owls, selector_model="openai:scripted", base_url=server.url)
     with running(options) as api:
         page.goto(f"{api.url}/#/runs/{api.start()}")
         expect(card(page, "barn")).to_be_visible()

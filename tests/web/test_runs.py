@@ -12,7 +12,6 @@ from commands import citewalk, citewalk_process, ids, search
 from web.serving import REQUEST, Client, body_of, paper, refusal
 
 from citewalk.web import limits
-from citewalk.workspace import DEMO
 
 
 def test_a_search_gives_what_the_command_line_gives(api, owls):
@@ -148,11 +147,11 @@ def test_eight_searches_at_once_give_what_they_give_alone(serve, monkeypatch, tm
         result = api.search(topic, max_papers=4)
         return result["state"], result["papers"]
 
-    busy = serve(library=DEMO)
+    busy = serve(demo=True)
     with ThreadPoolExecutor(8) as threads:
         together = list(threads.map(outcome, [busy] * 8, topics))
     monkeypatch.setenv("CITEWALK_HOME", str(tmp_path / "no cached scores"))
-    quiet = serve(library=DEMO)
+    quiet = serve(demo=True)
     assert together == [outcome(quiet, topic) for topic in topics]
     assert {state for state, _ in together} == {"finished"}
 

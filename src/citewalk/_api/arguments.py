@@ -2,6 +2,7 @@
 
 import asyncio
 import functools
+import inspect
 from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -9,12 +10,12 @@ from os import PathLike
 from typing import Any, ParamSpec, TypeVar
 
 from citewalk.core.errors import UsageError
-from citewalk.search.engine import Watcher
-
-Location = str | PathLike[str]
-OnProgress = Callable[[str], None]
+from citewalk.core.spec import Location as Location
+from citewalk.core.spec import checked
+from citewalk.core.text import clean
 
 _Parameters = ParamSpec("_Parameters")
+_Spec = TypeVar("_Spec")
 _Value = TypeVar("_Value")
 
 
@@ -23,13 +24,41 @@ def several(value: Location | Iterable[Location]) -> tuple[Any, ...]:
     return (value,) if isinstance(value, str | PathLike) else tuple(value)
 
 
-def check_top(top: int | None) -> None:
-    if top is not None and top < 1:
-        raise UsageError(f"top must be 1 or more, not {top}.")
+def check_top(top: int | None) -> int | None:
+    return top if top is None else int(checked("top", top, int, least=1))
 
 
-def watcher(progress: OnProgress | None) -> Watcher | None:
-    return None if progress is None else lambda _, message: progress(message)
+def name_of(paper: object) -> str:
+    """A paper's id or title, or the id of a paper from a result."""
+    return clean(checked("paper", getattr(paper, "id", paper), str))
+
+
+def taking(
+    spec: Callable[_Parameters, _Spec],
+) -> Callable[
+    [Callable[[_Spec], Coroutine[Any, Any, _Value]]],
+    Callable[_Parameters, Coroutine[Any, Any, _Value]],
+]:
+    """Gives a function of one specification that specification's own arguments."""
+    signature = inspect.signature(spec)
+
+    def decorate(
+        function: Callable[[_Spec], Coroutine[Any, Any, _Value]],
+    ) -> Callable[_Parameters, Coroutine[Any, Any, _Value]]:
+        @functools.wraps(function)
+        async def call(*args: _Parameters.args, **kwargs: _Parameters.kwargs) -> _Value:
+            try:
+                signature.bind(*args, **kwargs)
+            except TypeError as error:
+                known = ", ".join(signature.parameters)
+                raise UsageError(f"{str(error).capitalize()}. Known: {known}.") from None
+            return await function(spec(*args, **kwargs))
+
+        returns = inspect.signature(function).return_annotation
+        vars(call)["__signature__"] = signature.replace(return_annotation=returns)
+        return call
+
+    return decorate
 
 
 def blocking(

@@ -1,54 +1,37 @@
 """`citewalk ask`."""
 
 import json
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
+import citewalk
 from citewalk.cli import options
 from citewalk.cli.options import PlainFormat
 from citewalk.cli.terminal import activity, emit, text_argument, warn
+from citewalk.core.spec import ModelChoice, Place, QuestionSpec
 from citewalk.core.text import count
 
 if TYPE_CHECKING:
-    from citewalk.qa.answer import Answer
+    from citewalk import Answer
 
 
+@options.flags(Place, QuestionSpec, ModelChoice)
 def ask(
     question: Annotated[
         str, typer.Argument(help='A question with a short answer; "-" reads standard input.')
     ],
-    library: options.Library = None,
-    demo: options.Demo = False,
-    source: options.Sources = None,
-    before: options.Before = None,
-    after: options.After = None,
-    model: options.Model = None,
-    base_url: options.BaseUrl = None,
-    templates: options.Templates = None,
-    max_tokens: options.MaxTokens = None,
+    *,
     format: options.TableOrJson = PlainFormat.TABLE,
+    **chosen: Any,
 ) -> None:
     """Answer a factual question, with the papers and the sentences that give the answer."""
-    from citewalk._api import asking
-
     text = text_argument(question)
     with activity("Reading papers"):
-        answer = asking.ask(
-            text,
-            library=library,
-            demo=demo,
-            sources=source or (),
-            before=before,
-            after=after,
-            model=model,
-            base_url=base_url,
-            templates=templates,
-            max_tokens=max_tokens,
-        )
+        answer = citewalk.ask(text, **chosen)
     for warning in answer.warnings:
         warn(warning)
     if format == PlainFormat.JSON:

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,20 +10,20 @@ from citewalk.cli import options
 from citewalk.cli.figures import Every, Limit, report
 from citewalk.cli.options import PlainFormat
 from citewalk.cli.terminal import progress_bars
+from citewalk.core.spec import Method, Setup, options_of
 from citewalk.core.text import count
 
 if TYPE_CHECKING:
     from citewalk.evaluation.metrics import Estimate
 
 
+@options.flags(Setup, Method, without=("languages", "types", "verbatim", "screen", "max_seconds"))
 def eval_search(
     queries: Annotated[
         Path,
         typer.Argument(help="Labelled queries, native or PaSa's.", exists=True, dir_okay=False),
     ],
-    library: options.Library = None,
-    demo: options.Demo = False,
-    source: options.Sources = None,
+    *,
     system: Annotated[
         list[str] | None,
         typer.Option(
@@ -44,18 +44,8 @@ def eval_search(
     cached: Annotated[
         bool, typer.Option("--cached", help="Reuse the encoders' scores; seconds then mean little.")
     ] = False,
-    effort: options.Effort = options.EffortName.NORMAL,
-    depth: options.Depth = 2,
-    max_papers: options.MaxPapers = None,
-    model: options.Model = None,
-    crawler_model: options.CrawlerModel = None,
-    selector_model: options.SelectorModel = None,
-    base_url: options.BaseUrl = None,
-    ensemble: options.Ensemble = 1,
-    preset: options.Preset = None,
-    templates: options.Templates = None,
-    max_tokens: options.MaxTokens = None,
     format: options.TableOrJson = PlainFormat.TABLE,
+    **given: Any,
 ) -> None:
     """Measure recall and precision on labelled queries, beside standard baselines."""
     import asyncio
@@ -64,28 +54,15 @@ def eval_search(
     from citewalk.evaluation.queries import read_queries
     from citewalk.models.language.opening import Models
     from citewalk.search.run.options import Options
-    from citewalk.workspace import Workspace, library_location
+    from citewalk.workspace import Workspace
 
     chosen = list(enumerate(read_queries(queries)))[::every][:limit]
     names = [name.lower() for name in system or ["citewalk"]]
     systems = list(evaluation.SYSTEMS if "all" in names else dict.fromkeys(names))
-    search_options = Options(
-        library=library_location(library, demo),
-        sources=tuple(source or ()),
-        effort=effort.value,
-        depth=depth,
-        max_papers=max_papers,
-        model=model or "",
-        crawler_model=crawler_model or "",
-        selector_model=selector_model or "",
-        base_url=base_url or "",
-        ensemble=ensemble,
-        preset=preset or "",
-        templates=str(templates or ""),
-        max_tokens=max_tokens,
-    )
+    setup = Setup(**{name: given.pop(name) for name in options_of(Setup)})
+    search_options = Options.of(setup, Method(**given))
     figures, warnings = {}, []
-    tokens = Models(base_url, max_tokens).budget.limit if search_options.uses_model else None
+    tokens = Models(setup.base_url, setup.max_tokens).budget.limit if setup.models else None
     with Workspace(search_options.library, cached=cached) as workspace, progress_bars() as progress:
         for name in systems:
             evaluation.check_system(name, workspace)

@@ -39,8 +39,7 @@ def eval_selector(
     from citewalk.evaluation.selector import judge_pairs, summarise
     from citewalk.models.language.opening import Models, open_model, refuse_without_model
     from citewalk.models.language.tally import Tally
-    from citewalk.search.agents import built_in_selector
-    from citewalk.search.model_agents import is_pasa
+    from citewalk.search.agents import built_in_selector, is_pasa
     from citewalk.search.selecting.model import ModelSelector
     from citewalk.workspace import Workspace, library_location
 

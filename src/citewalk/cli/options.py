@@ -1,10 +1,15 @@
 """Options that several commands take."""
 
+from collections.abc import Callable, Collection
 from enum import StrEnum
+from inspect import Parameter, Signature, signature
 from pathlib import Path
-from typing import Annotated, Any
+from types import GenericAlias
+from typing import Annotated, Any, cast
 
 import typer
+
+from citewalk.core.spec import EFFORT, MODEL, WHAT, WHERE, Option, SearchSpec, Setup, options_of
 
 
 class Format(StrEnum):
@@ -16,12 +21,6 @@ class Format(StrEnum):
     CSL_JSON = "csl-json"
     CSV = "csv"
     PASA_TREE = "pasa-tree"
-
-
-class EffortName(StrEnum):
-    QUICK = "quick"
-    NORMAL = "normal"
-    THOROUGH = "thorough"
 
 
 class Retriever(StrEnum):
@@ -45,64 +44,63 @@ def option(*names: str, help: str, panel: str, metavar: str | None = None) -> An
     )
 
 
-WHERE, WHAT, EFFORT, MODEL, OUTPUT = "Where", "What", "Effort", "Language model", "Output"
+OUTPUT = "Output"
+_DECLARED = options_of(SearchSpec) | options_of(Setup)
+_PANELS = (WHERE, WHAT, EFFORT, MODEL)
+_Command = Callable[..., None]
 
-Library = Annotated[
-    str | None,
-    option(help="Use this library, and no live service.", panel=WHERE, metavar="DIR|URL"),
-]
-Demo = Annotated[bool, option("--demo", help="Use the small library in the package.", panel=WHERE)]
-Sources = Annotated[
-    list[str] | None,
-    option("--source", help="A live service; repeat it for more.", panel=WHERE, metavar="NAME"),
-]
-Before = Annotated[
-    str | None,
-    option(help="Only papers before this year, month or day.", panel=WHAT, metavar="DATE"),
-]
-After = Annotated[
-    str | None, option(help="Only papers from this date on.", panel=WHAT, metavar="DATE")
-]
-Effort = Annotated[EffortName, option(help="How far to search. Default: normal.", panel=EFFORT)]
-Depth = Annotated[
-    int,
-    option(
-        help="Citation links to follow from a hit; 0 for none. Default: 2.",
-        panel=EFFORT,
-        metavar="N",
-    ),
-]
-MaxPapers = Annotated[
-    int | None,
-    option(
-        help="Judge at most this many papers. Default: by --effort, 100 if normal.",
-        panel=EFFORT,
-        metavar="N",
-    ),
-]
-MaxSeconds = Annotated[
-    float | None, option(help="Stop searching after this long.", panel=EFFORT, metavar="S")
-]
-Model = Annotated[
-    str | None,
-    option(help="A language model: hf:NAME_OR_PATH or openai:NAME.", panel=MODEL, metavar="SPEC"),
-]
-CrawlerModel = Annotated[
-    str | None, option(help="A model for the Crawler alone.", panel=MODEL, metavar="SPEC")
-]
-SelectorModel = Annotated[
-    str | None, option(help="A model for the Selector alone.", panel=MODEL, metavar="SPEC")
-]
-BaseUrl = Annotated[
-    str | None, option(help="An OpenAI-compatible server.", panel=MODEL, metavar="URL")
-]
-Ensemble = Annotated[int, option(help="Unite this many sampled crawls.", panel=MODEL, metavar="N")]
-Preset = Annotated[
-    str | None,
-    option(help='"pasa" for the paper\'s loop and defaults.', panel=MODEL, metavar="NAME"),
-]
-Templates = Annotated[Path | None, option(help="Prompt templates.", panel=MODEL, metavar="FILE")]
-MaxTokens = Annotated[int | None, option(help="The token budget.", panel=MODEL, metavar="N")]
+
+def _flag(name: str, declared: Option) -> Any:
+    usual = f" Default: {declared.default}." if declared.default else ""
+    return option(
+        f"--{declared.flag or name.replace('_', '-')}",
+        help=declared.help + usual,
+        panel=declared.panel,
+        metavar=declared.metavar,
+    )
+
+
+def _parameter(name: str, declared: Option) -> Parameter:
+    kind: Any = declared.kind if declared.kind in (bool, int, float) else str
+    if declared.choices:
+        kind = cast(Any, StrEnum)(name, declared.choices)
+    if kind is not bool and (declared.repeats or declared.default is None):
+        kind = (GenericAlias(list, kind) if declared.repeats else kind) | None
+    default = None if declared.repeats else declared.default
+    annotation = Annotated[kind, _flag(name, declared)]
+    return Parameter(name, Parameter.KEYWORD_ONLY, default=default, annotation=annotation)
+
+
+def flags(*specs: type, without: Collection[str] = ()) -> Callable[[_Command], _Command]:
+    """Gives a command a flag for each option of these specifications, through its `**chosen`."""
+
+    def decorate(command: _Command) -> _Command:
+        own = [p for p in signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
+        declared = {name: each for spec in specs for name, each in options_of(spec).items()}
+        names = sorted(declared, key=lambda name: _PANELS.index(declared[name].panel))
+        taken = {*without, *(parameter.name for parameter in own)}
+        added = [_parameter(name, declared[name]) for name in names if name not in taken]
+        parameters = sorted([*added, *own], key=lambda parameter: parameter.kind)
+        vars(command)["__signature__"] = Signature(parameters)
+        command.__annotations__ = {each.name: each.annotation for each in parameters}
+        return command
+
+    return decorate
+
+
+def _declared(name: str) -> Any:
+    return _flag(name, _DECLARED[name])
+
+
+Library = Annotated[str | None, _declared("library")]
+Demo = Annotated[bool, _declared("demo")]
+Sources = Annotated[list[str] | None, _declared("sources")]
+MaxSeconds = Annotated[float | None, _declared("max_seconds")]
+Model = Annotated[str | None, _declared("model")]
+BaseUrl = Annotated[str | None, _declared("base_url")]
+Preset = Annotated[str | None, _declared("preset")]
+Templates = Annotated[Path | None, _declared("templates")]
+MaxTokens = Annotated[int | None, _declared("max_tokens")]
 Top = Annotated[
     int | None,
     option(help="Show the best N of all candidates, selected or not.", panel=OUTPUT, metavar="N"),
@@ -115,3 +113,4 @@ TableOrJson = Annotated[PlainFormat, option("--format", help="Default: table.", 
 Output = Annotated[
     Path | None, option("--output", "-o", help="Write to this file.", panel=OUTPUT, metavar="FILE")
 ]
+RunId = Annotated[str, typer.Argument(help='A run\'s id, a unique part of it, or "last".')]

@@ -1,28 +1,31 @@
 """`citewalk runs`."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import citewalk
-from citewalk.cli import options
-from citewalk.cli.options import PlainFormat
+from citewalk.cli import marking, options
+from citewalk.cli.options import PlainFormat, RunId
 from citewalk.cli.showing import chosen_format, show
-from citewalk.cli.terminal import activity, check_output, emit, emit_json, say, warn
-from citewalk.core.errors import CitewalkError, UsageError
+from citewalk.cli.terminal import activity, check_output, emit, emit_json, say
+from citewalk.core.spec import EFFORT
 from citewalk.core.text import count, shorten
 
 app = typer.Typer(help="Look at, steer and continue stored searches.", no_args_is_help=True)
-RunId = Annotated[str, typer.Argument(help='A run\'s id, a unique part of it, or "last".')]
+app.command()(marking.mark)
+app.command()(marking.undo)
 
 
 @app.command("list")
-def list_runs(format: options.TableOrJson = PlainFormat.TABLE) -> None:
+def list_runs(
+    deleted: Annotated[bool, typer.Option("--deleted", help="List the bin instead.")] = False,
+    format: options.TableOrJson = PlainFormat.TABLE,
+) -> None:
     """List the stored runs, newest first."""
-    runs = citewalk.list_runs()
+    runs = citewalk.list_runs(deleted=deleted)
     if format == PlainFormat.JSON:
-        emit_json({"runs": runs})
+        emit_json({"runs": [run.to_dict() for run in runs]})
     elif runs:
         rows = (
             (r.id, r.created[:10], r.state.ljust(13), shorten(r.query or "(seeds)", 70))
@@ -30,7 +33,7 @@ def list_runs(format: options.TableOrJson = PlainFormat.TABLE) -> None:
         )
         emit("".join("  ".join(row) + "\n" for row in rows), None)
     else:
-        say("No runs yet. Start one with: citewalk search")
+        say("The bin is empty." if deleted else "No runs yet. Start one with: citewalk search")
 
 
 @app.command("show")
@@ -52,7 +55,7 @@ def resume(
         int | None,
         options.option(
             help="Judge at most this many more. Default: as many as last time.",
-            panel=options.EFFORT,
+            panel=EFFORT,
             metavar="N",
         ),
     ] = None,
@@ -71,36 +74,9 @@ def resume(
 
 
 @app.command()
-def mark(
-    run: RunId,
-    paper: Annotated[str, typer.Argument(help="A paper's id or title.")] = "",
-    verdict: Annotated[str, typer.Argument(help="yes, no or maybe.")] = "",
-    note: Annotated[str, typer.Option(help="Why you decided so.")] = "",
-    file: Annotated[
-        Path | None,
-        typer.Option(help="Take many decisions from a CSV, TSV or xlsx file.", exists=True),
-    ] = None,
-) -> None:
-    """Record your own decisions, which outrank the Selector's."""
-    if bool(file) == bool(paper) or bool(paper) != bool(verdict):
-        raise UsageError("Give either a paper and yes, no or maybe, or --file FILE.")
-    stored = citewalk.open_run(run)
-    marked = 1
-    if file:
-        report = stored.mark_from(file)
-        for problem in report.problems:
-            warn(f"Skipped {problem}")
-        if not (marked := report.marked):
-            raise CitewalkError(f"{file} holds no decision that could be taken.")
-    else:
-        stored.mark(paper, verdict, note)
-    say(f"Marked {count(marked, 'paper')}. To search on: citewalk runs resume {stored.id}")
-
-
-@app.command()
 def why(
     run: RunId,
-    paper: Annotated[str, typer.Argument(help="A paper's id or title.")],
+    paper: Annotated[str, typer.Argument(help="A paper's id, or its title's first words.")],
     format: options.TableOrJson = PlainFormat.TABLE,
 ) -> None:
     """Say where a paper was lost."""
@@ -130,3 +106,38 @@ def report(run: RunId, output: options.Output = None) -> None:
     """Write the search record for a methods section, as Markdown."""
     check_output(output)
     emit(citewalk.open_run(run).report(), output)
+
+
+@app.command()
+def relink(
+    run: RunId,
+    library: Annotated[str, typer.Option(help="Where it is now.", metavar="DIR|URL")],
+) -> None:
+    """Point a run, and the others of its library, at the place to which that has moved."""
+    say(f"Relinked {count(citewalk.open_run(run).relink(library), 'run')}.")
+
+
+@app.command()
+def delete(
+    run: RunId,
+    forever: Annotated[
+        bool, typer.Option("--forever", help="Erase a run that is in the bin.")
+    ] = False,
+) -> None:
+    """Put a run in the bin."""
+    from citewalk._api import Session
+
+    stored = Session().run(run, deleted=forever)
+    stored.delete(forever=forever)
+    back = "" if forever else f" To bring it back: citewalk runs restore {stored.id}"
+    say(f"{'Erased' if forever else 'Deleted'} “{shorten(stored.query, 60)}”.{back}")
+
+
+@app.command()
+def restore(run: RunId) -> None:
+    """Bring a run back from the bin, with its marks."""
+    from citewalk._api import Session
+
+    stored = Session().run(run, deleted=True)
+    stored.restore()
+    say(f"Restored “{shorten(stored.query, 60)}” ({stored.id}).")

@@ -1,10 +1,8 @@
 """Shows a search's result."""
 
 import io
-import json
-from contextlib import closing
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.style import Style
@@ -14,6 +12,7 @@ from rich.text import Text
 from citewalk.cli.options import Format
 from citewalk.cli.terminal import check_output, emit, say, warn
 from citewalk.core.errors import UsageError
+from citewalk.core.text import count
 
 if TYPE_CHECKING:
     from citewalk import RankedPaper, Result
@@ -46,22 +45,25 @@ def chosen_format(format: Format | None, output: Path | None) -> Format:
 
 
 def show(result: "Result", format: Format, output: Path | None) -> None:
-    from citewalk.search.results import exporting
+    from citewalk import _api as api
 
-    say(f"Understood as {exporting.understood_as(result.understood)}", "dim")
+    say(f"Understood as {api.understood_as(result.understood)}", "dim")
     if format == Format.TABLE:
         _show_table(result, output)
     elif format == Format.PASA_TREE:
-        emit(_pasa_tree(result.run), output)
+        emit(api.open_run(result.run).export(format.value), output)
     else:
-        emit(exporting.export(result, cast(exporting.ExportFormat, format.value)), output)
+        emit(api.export(result, format.value), output)
     for warning in result.warnings:
         warn(warning)
-    say(exporting.tally(result), "dim")
+    say(api.tally(result), "dim")
+    if news := result.news:
+        found, selected = count(news["found"], "new paper"), news["selected"]
+        say(f"Searching on found {found}, and selected {selected:,} more.", "dim")
     if used := [f"{n:,} {name.replace('_', ' ')}" for name, n in result.usage.items() if n]:
         say(f"Language model: {', '.join(used)}", "dim")
     if result.check:
-        say(exporting.check_summary(result))
+        say(api.check_summary(result))
         for paper in result.check:
             if paper.rank is None:
                 say(f"Not found: {paper.title} ({paper.id})", "dim")
@@ -70,15 +72,6 @@ def show(result: "Result", format: Format, output: Path | None) -> None:
         say(f"The run is {result.state}. {go_on}")
     elif result.candidates:
         say(f"{result.coverage} {'' if result.coverage.levelled_off else go_on}", "dim")
-
-
-def _pasa_tree(run: str) -> str:
-    from citewalk.core.settings import home
-    from citewalk.search.results.tree import result_tree
-    from citewalk.search.run.store import RunStore
-
-    with closing(RunStore(home())) as store:
-        return json.dumps(result_tree(store.load(run)), ensure_ascii=False, indent=2) + "\n"
 
 
 def _show_table(result: "Result", output: Path | None) -> None:
@@ -104,7 +97,7 @@ def _show_table(result: "Result", output: Path | None) -> None:
 
 
 def _entry(ranked: "RankedPaper") -> Text:
-    from citewalk.search.results.exporting import byline, short_trail
+    from citewalk._api import byline, short_trail
 
     title = Text(ranked.title, "bold")
     for flag in ranked.flags:
@@ -112,7 +105,7 @@ def _entry(ranked: "RankedPaper") -> Text:
     link = ranked.paper.link
     lines = (
         title,
-        Text(" · ".join(filter(None, (byline(ranked), ranked.id))), "dim"),
+        Text(" · ".join(filter(None, (byline(ranked.paper), ranked.id))), "dim"),
         Text(link, Style(color="blue", link=link)),
         Text(ranked.reason),
         Text(f"Trail: {short_trail(ranked) or 'added by you'}", "dim"),

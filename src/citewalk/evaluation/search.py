@@ -14,6 +14,7 @@ import numpy as np
 from citewalk.core.errors import UsageError
 from citewalk.core.paper import Paper
 from citewalk.core.source import Query
+from citewalk.core.spec import SearchSpec
 from citewalk.evaluation.metrics import Estimate, estimate, retrieval_metrics
 from citewalk.evaluation.queries import LabelledQuery
 from citewalk.library.library import Retriever
@@ -105,9 +106,9 @@ def _problems(run: Run) -> list[str]:
 
 
 async def run_query(query: LabelledQuery, workspace: Workspace, options: Options) -> Run:
-    engine = Engine(workspace)
+    engine, dates = Engine(workspace), query.scope.dates
     options = replace(options, hidden=tuple(sorted(query.scope.hidden)))
-    run = engine.new_run(query.text, options, query.scope.dates)
+    run = engine.new_run(SearchSpec(query.text, before=dates.before, after=dates.after), options)
     await engine.carry_out(run)
     return run
 

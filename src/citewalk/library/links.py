@@ -33,7 +33,7 @@ def citing_keys(store: Store, papers: dict[int, Paper], dates: DateRange) -> dic
 def _by_id(directory: Directory, reference: Reference) -> int | None:
     for key in directory.keys_of(reference.id):
         # Another file may have given its own id "2" to a different paper first.
-        may_be_borrowed = reference.title and is_own_id(reference.id)
+        may_be_borrowed = reference.title not in ("", reference.id) and is_own_id(reference.id)
         paper = directory.papers[key]
         if not may_be_borrowed or paper.title == reference.title:
             return key
@@ -45,5 +45,6 @@ def _by_id(directory: Directory, reference: Reference) -> int | None:
 def _by_title(directory: Directory, reference: Reference) -> int | None:
     if len(namesakes := directory.titled(reference.title)) != 1:
         return None
-    clashes = reference.id and ids_conflict([reference.id], directory.papers[namesakes[0]].ids)
+    has_id = reference.id not in ("", reference.title)  # a typed name stands as both
+    clashes = has_id and ids_conflict([reference.id], directory.papers[namesakes[0]].ids)
     return None if clashes else namesakes[0]

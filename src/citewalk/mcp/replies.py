@@ -5,10 +5,9 @@ from typing import Self
 from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel, Field
 
+from citewalk._api import RankedPaper, short_trail
 from citewalk.core.paper import Paper
 from citewalk.core.text import shorten
-from citewalk.search.results.exporting import short_trail
-from citewalk.search.results.result import RankedPaper
 
 _AUTHORS_IN_LIST = 3
 _AUTHORS_IN_RECORD = 30
@@ -49,10 +48,11 @@ class Listed(BaseModel):
 
 
 class Hit(Listed):
-    score: float
+    score: float = Field(description="Orders this search's papers, and says nothing of their fit.")
     judgement: str = Field(description="yes, no or unjudged.")
     reason: str
     found_by: str
+    flags: list[str] = []
 
     @classmethod
     def ranked(cls, ranked: RankedPaper) -> Self:
@@ -62,13 +62,30 @@ class Hit(Listed):
             judgement=ranked.judgement,
             reason=shorten(ranked.reason, _REASON_CHARACTERS),
             found_by=short_trail(ranked),
+            flags=[flag for flag in ranked.flags if flag != "retracted"],
         )
 
 
 class Found(Reply):
     run: str = Field(description="The stored run, for `citewalk runs` and the web page.")
     summary: str
+    total: int = Field(description="The papers that get_results can page through.")
     papers: list[Hit]
+
+
+class Marked(Reply):
+    id: str
+    title: str
+    stage: str = Field(description="Where the paper now stands.")
+
+
+class Explained(Marked):
+    detail: str
+    advice: str
+
+
+class Exported(Reply):
+    text: str
 
 
 class Quote(BaseModel):
@@ -114,7 +131,7 @@ class References(Reply):
 
 class Citing(Reply):
     papers: list[Listed]
-    more: bool = Field(description="Whether a higher limit would give more.")
+    more: bool = Field(description="Whether there is a further page.")
 
 
 def _names(paper: Paper, most: int) -> str:

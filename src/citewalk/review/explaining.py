@@ -1,19 +1,18 @@
-"""Finds the paper that a user names, and says where a run lost it."""
+"""Says where a run lost a paper."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from citewalk.core.errors import CitewalkError
 from citewalk.core.paper import Paper
-from citewalk.core.source import outages
-from citewalk.core.text import clean, count, shorten
-from citewalk.search.crawling.executor import Executor
+from citewalk.core.source import Query, Scope
+from citewalk.core.text import count
+from citewalk.review.naming import look_up, offer_nearest
 from citewalk.search.results.exporting import short_trail
-from citewalk.search.results.result import ranked_paper
+from citewalk.search.results.result import in_order, ranked_paper
 from citewalk.search.run.state import Candidate, Run
-from citewalk.search.understanding.named_paper import as_reference
 from citewalk.workspace import Workspace
+
+_NEAREST = 20
 
 Stage = Literal[
     "in no source",
@@ -36,33 +35,11 @@ class Explanation:
     id: str = ""
     title: str = ""
     advice: str = ""
-    """A command that would take it further."""
+    """A command that would take it further, or the nearest titles."""
 
     def __str__(self) -> str:
         paper = f"{self.title} ({self.id})\n" if self.id else ""
         return f"{paper}{self.stage.capitalize()}. {self.detail} {self.advice}".strip()
-
-
-def candidate_named(run: Run, name: str) -> Candidate | None:
-    """The candidate with this id or title."""
-    reference = as_reference(clean(name))
-    if candidate := run.find(reference.id):
-        return candidate
-    namesakes = run.titled(reference.title)
-    if len(namesakes) > 1:
-        ids = ", ".join(namesake.paper.id for namesake in namesakes[:5])
-        raise CitewalkError(f'Several papers are titled "{shorten(name, 60)}" ({ids}). Give an id.')
-    return namesakes[0] if namesakes else None
-
-
-async def look_up(
-    run: Run, workspace: Workspace, names: Iterable[str]
-) -> tuple[list[Paper | None], str]:
-    """The papers that the run's sources hold under these names, and any outage."""
-    async with workspace.sources(run.options.sources) as sources:
-        executor = Executor(sources, run.scope, run.paper)
-        papers = await executor.resolve([as_reference(clean(name)) for name in names])
-        return papers, "; ".join(outages(executor.statuses()))
 
 
 def explain_candidate(run: Run, candidate: Candidate) -> Explanation:
@@ -70,7 +47,7 @@ def explain_candidate(run: Run, candidate: Candidate) -> Explanation:
     if not candidate.user_verdict and (filtered := _explain_filter(run, paper)):
         return filtered
     ranked = ranked_paper(run, candidate)
-    pool = list(filter(run.admits, run.candidates))
+    pool = in_order(filter(run.admits, run.candidates))
     place = f"It ranks {pool.index(candidate) + 1:,} of {len(pool):,}."
     detail = f"{place} {ranked.reason} Trail: {short_trail(ranked) or 'added by you'}."
     advice = "" if ranked.judged_by else f"To judge more: citewalk runs resume {run.header.id}"
@@ -89,7 +66,10 @@ async def explain_absence(run: Run, workspace: Workspace, name: str) -> Explanat
             )
         sources = ", ".join(source.name for source in run.header.sources)
         detail = f"No single paper in {sources} has this id or exact title."
-        return Explanation(stage="in no source", detail=detail)
+        library = workspace.library
+        held = await library.search(Query(name), Scope(), _NEAREST) if library else None
+        near = offer_nearest(name, [*(c.paper for c in run.candidates), *(held or ())])
+        return Explanation(stage="in no source", detail=detail, advice=near)
     if found := run.matching(paper):
         return explain_candidate(run, found[0])
     actions = count(len(run.steps), "search or citation step", "searches and citation steps")

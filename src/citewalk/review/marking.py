@@ -1,31 +1,39 @@
-"""Records the user's decisions on a run's papers."""
+"""Records people's decisions on a run's papers."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import cast, get_args
+from typing import Any, get_args
 
 from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.paper import Paper
+from citewalk.core.spec import checked
 from citewalk.core.text import clean, shorten
 from citewalk.formats.records import Problem
-from citewalk.review.explaining import candidate_named, look_up
-from citewalk.search.run.state import Mark, Run, Verdict
+from citewalk.review.naming import candidate_beginning, candidate_named, look_up, offer_nearest
+from citewalk.search.engine import join
+from citewalk.search.run.decisions import Decision, Ledger, Verdict
+from citewalk.search.run.state import Run
 from citewalk.search.run.store import RunStore
 from citewalk.workspace import Workspace
+
+OpenWorkspace = Callable[[], AbstractContextManager[Workspace]]
+_TAKING_BACK = ("none", "clear")
 
 
 @dataclass(frozen=True, slots=True)
 class Marking:
-    names: tuple[str, ...]
-    """The paper's ids or title, to be tried in turn."""
-    mark: Mark
+    decision: Decision
+    """Its `paper` is as the user named it."""
+    other_names: tuple[str, ...] = ()
     where: str = ""
 
-    def problem(self, cause: str) -> str:
-        return f"{self.where}: {cause}" if self.where else cause
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.decision.paper, *self.other_names
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -33,70 +41,129 @@ class MarkReport:
     marked: int
     problems: tuple[str, ...]
     """The decisions that were not taken, each with its place and the cause."""
+    held: tuple[str, ...] = ()
+    """Those that wait for `overwrite`, since they would change an earlier decision or note."""
 
 
-def make_mark(verdict: str, note: str) -> Mark:
-    if (word := verdict.strip().lower()) not in get_args(Verdict):
-        raise UsageError(f'A mark is yes, no or maybe, not "{shorten(clean(verdict), 40)}".')
-    return Mark(cast(Verdict, word), clean(note))
+def checked_verdict(verdict: object) -> Any:
+    """As the log has it: "" takes a mark back."""
+    word = "none" if verdict is None else checked("A mark", verdict, str).strip().lower()
+    if word not in (*get_args(Verdict), *_TAKING_BACK):
+        shown = shorten(clean(word), 40)
+        raise UsageError(f'A mark is yes, no or maybe, or none to take it back; not "{shown}".')
+    return "" if word in _TAKING_BACK else word
 
 
-def read_markings(path: Path) -> list[Marking | Problem]:
+def read_markings(path: Path, screener: str) -> list[Marking | Problem]:
+    """A blank note leaves the stored one."""
     from citewalk.formats.decisions import read_decisions
 
     return [
         row
         if isinstance(row, Problem)
-        else Marking((row.paper, *row.other_names), make_mark(row.mark, row.note), row.where)
+        else Marking(
+            Decision(row.paper, row.mark, row.note or None, screener), row.other_names, row.where
+        )
         for row in read_decisions(path)
     ]
 
 
-async def mark_papers(
+async def mark_one(store: RunStore, run: Run, decision: Decision, opener: OpenWorkspace) -> Paper:
+    name = decision.paper
+    if candidate := candidate_named(run, name) or candidate_beginning(run, name):
+        paper = candidate.paper
+    else:
+        [found] = await _look_up(run, [Marking(decision)], opener)
+        if isinstance(found, str):
+            near = offer_nearest(name, [candidate.paper for candidate in run.candidates])
+            raise CitewalkError(f"{found} {near}".strip())
+        paper = found
+        await asyncio.to_thread(join, store, run.header.id, [paper])
+    log = store.log(run.header.id)
+    await asyncio.to_thread(log.append, lambda: [replace(decision, paper=paper.id)])
+    return paper
+
+
+async def mark_many(
     store: RunStore,
     run: Run,
-    markings: Sequence[Marking | Problem],
-    open_workspace: Callable[[], AbstractContextManager[Workspace]],
+    rows: Sequence[Marking | Problem],
+    opener: OpenWorkspace,
+    *,
+    overwrite: bool,
 ) -> MarkReport:
     """A paper that the search never reached is looked up in its sources and joins the run."""
-    problems = [str(marking) for marking in markings if isinstance(marking, Problem)]
-    marks, unreached = {}, []
-    for marking in (marking for marking in markings if isinstance(marking, Marking)):
-        try:
-            candidate = next(filter(None, (candidate_named(run, n) for n in marking.names)), None)
-        except CitewalkError as error:
-            problems.append(marking.problem(str(error)))
-            continue
-        if candidate:
-            marks[candidate.paper.id] = marking.mark
+    problems = [str(row) for row in rows if isinstance(row, Problem)]
+    markings = [row for row in rows if isinstance(row, Marking)]
+    found = [_in_run(run, marking) for marking in markings]
+    unreached = [marking for marking, paper in zip(markings, found, strict=True) if not paper]
+    looked_up = iter(await _look_up(run, unreached, opener))
+    groups: dict[tuple[str, str], list[Marking]] = defaultdict(list)
+    papers: dict[str, Paper] = {}
+    for marking, known in zip(markings, found, strict=True):
+        if isinstance(paper := known or next(looked_up), str):
+            problems.append(f"{marking.where}: {paper}")
         else:
-            unreached.append(marking)
-    await asyncio.to_thread(store.save_marks, run.header.id, marks)
-    joining = []
-    if unreached:
-        names = [name for marking in unreached for name in marking.names]
-        with open_workspace() as workspace:
-            papers, outages = await look_up(run, workspace, names)
-        found = dict(zip(names, papers, strict=True))
-        for marking in unreached:
-            paper = next(filter(None, map(found.get, marking.names)), None)
-            if paper and run.scope.admits(paper):
-                joining.append((paper, marking.mark))
-                continue
-            cause = (
-                "is outside the run's dates" if paper else "is in neither the run nor its sources"
-            )
-            problems.append(
-                marking.problem(f'"{shorten(marking.names[0], 80)}" {cause}. {outages}'.strip())
-            )
-    if joining:
-        await asyncio.to_thread(_join, store, run.header.id, joining)
-    return MarkReport(marked=len(marks) + len(joining), problems=tuple(problems))
+            papers[paper.id] = paper
+            groups[paper.id, marking.decision.screener].append(marking)
+    taken, held, marked = [], [], 0
+    for (id, _), same in groups.items():
+        where, title = ", ".join(each.where for each in same), shorten(papers[id].label, 60)
+        notes = "; ".join(dict.fromkeys(filter(None, (each.decision.note for each in same))))
+        decision = replace(same[0].decision, paper=id, note=notes or None)
+        if len({each.decision.verdict for each in same}) > 1:
+            problems.append(f"{where}: these rows contradict each other on “{title}”.")
+        elif (change := _change(run.ledger, decision)) and not overwrite:
+            held.append(f"{where}: “{title}” {change}.")
+        else:
+            marked += 1
+            taken += [decision] if change or _adds(run.ledger, decision) else []
+    if joining := [papers[each.paper] for each in taken if not run.find(each.paper)]:
+        await asyncio.to_thread(join, store, run.header.id, joining)
+    await asyncio.to_thread(store.log(run.header.id).append, lambda: taken)
+    return MarkReport(marked=marked, problems=tuple(problems), held=tuple(held))
 
 
-def _join(store: RunStore, id: str, joining: list[tuple[Paper, Mark]]) -> None:
-    with store.working_on(id):
-        run = store.load(id)
-        marks = {run.add(paper).paper.id: mark for paper, mark in joining}
-        store.save(run)
-        store.save_marks(id, marks)
+def _change(ledger: Ledger, new: Decision) -> str:
+    """What the decision would undo of the screener's earlier work, or ""."""
+    vote = ledger.vote(new.paper, new.stage, new.screener, taken_back=True)
+    note = ledger.note(new.paper, new.screener)
+    changes = []
+    if vote and vote.verdict != new.verdict:
+        changes.append(f"would go from {vote.verdict or 'a mark taken back'} to {new.verdict}")
+    if note and new.note not in (None, note):
+        changes.append(f'would lose its note "{shorten(note, 60)}"')
+    return " and ".join(changes)
+
+
+def _adds(ledger: Ledger, new: Decision) -> bool:
+    has_note = new.note in (None, ledger.note(new.paper, new.screener))
+    return not (has_note and ledger.vote(new.paper, new.stage, new.screener))
+
+
+def _in_run(run: Run, marking: Marking) -> Paper | str | None:
+    try:
+        named = (candidate_named(run, name) for name in marking.names)
+        return next((candidate.paper for candidate in named if candidate), None)
+    except CitewalkError as error:
+        return str(error)
+
+
+async def _look_up(
+    run: Run, markings: Sequence[Marking], opener: OpenWorkspace
+) -> list[Paper | str]:
+    """Each paper, or why it can't join the run."""
+    if not (names := [name for marking in markings for name in marking.names]):
+        return []
+    with opener() as workspace:
+        papers, outages = await look_up(run, workspace, names)
+    found = dict(zip(names, papers, strict=True))
+
+    def outcome(marking: Marking) -> Paper | str:
+        paper = next(filter(None, map(found.get, marking.names)), None)
+        if paper and run.scope.admits(paper):
+            return next((candidate.paper for candidate in run.matching(paper)), paper)
+        cause = "is outside the run's dates" if paper else "is in neither the run nor its sources"
+        return f'"{shorten(marking.names[0], 80)}" {cause}. {outages}'.strip()
+
+    return list(map(outcome, markings))

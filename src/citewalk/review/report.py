@@ -125,7 +125,7 @@ def _marks(run: Run) -> Iterable[Sequence[object]]:
     for candidate in run.candidates:
         if mark := candidate.mark:
             selector = candidate.judgement.decision if candidate.judgement else "unjudged"
-            yield candidate.paper.id, candidate.paper.label, mark.verdict, selector, mark.note
+            yield candidate.paper.id, candidate.paper.label, mark.verdict or "", selector, mark.note
 
 
 def _settings(run: Run) -> Iterable[Sequence[object]]:

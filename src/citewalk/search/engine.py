@@ -4,39 +4,39 @@ import asyncio
 import re
 import threading
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
-from citewalk.core.dates import DateRange
-from citewalk.core.errors import CitewalkError, UsageError
-from citewalk.core.request import BUILT_IN, Request, Selector
+from citewalk.core.errors import BUG, CitewalkError, UsageError
+from citewalk.core.paper import Paper, Reference
+from citewalk.core.request import BUILT_IN, Request
+from citewalk.core.spec import SearchSpec
 from citewalk.core.text import clean, content_words, count, title_key, words
-from citewalk.library.library import Library
-from citewalk.search.agents import open_agents
-from citewalk.search.crawl import Crawler, crawl, now
+from citewalk.models.language.tally import OVER_BUDGET
+from citewalk.search.agents import Agents, open_agents
 from citewalk.search.crawling.executor import Executor
-from citewalk.search.ranking.ranker import Ranker
+from citewalk.search.crawling.seeds import Named, given_papers
+from citewalk.search.leg import Leg
+from citewalk.search.ranking.ranker import Ranker, Say
 from citewalk.search.ranking.weights import Weights, fitted_weights
-from citewalk.search.run.actions import Citing, Hit, Outcome, Search, Verbatim
+from citewalk.search.run.actions import Citing, Hit, Search, Verbatim
+from citewalk.search.run.decisions import OWNER
 from citewalk.search.run.effort import NORMAL, QUICK
 from citewalk.search.run.options import Options
-from citewalk.search.run.state import WHOLE_LIBRARY, Header, Run
+from citewalk.search.run.state import SEEDS, WHOLE_LIBRARY, Header, Run, State, now
 from citewalk.search.run.store import RunStore, new_run_id
-from citewalk.search.seeds import Known, plant
 from citewalk.search.selecting.criteria import is_publication_kind
-from citewalk.search.triage import Triage
 from citewalk.search.understanding import understand
 from citewalk.search.understanding.named_paper import pasted_id
 from citewalk.workspace import DEMO, DEMO_WARNING, Workspace
 
 MAX_SCREENED = 100_000
-_CRAWL_SHARE_OF_TIME = 0.8
 # In a Boolean query: field tags, and the term or group after NOT.
 _TAGS_AND_EXCLUSIONS = re.compile(r'\[[^\[\]]*\]|\b(?:AND ?)?NOT +(?:\([^()]*\)|"[^"]*"|\S+)')
 
-Watcher = Callable[[Run, str], None]
-"""Told of each step, from a worker thread, while the run holds still."""
+OnProgress = Callable[[str], None]
+"""Told of each step, from a worker thread, once it is stored."""
 
 
 class Engine:
@@ -46,18 +46,10 @@ class Engine:
         self.workspace = workspace
         self.store = store
 
-    def new_run(
-        self,
-        text: str,
-        options: Options,
-        dates: DateRange,
-        must: Sequence[str] = (),
-        must_not: Sequence[str] = (),
-        *,
-        seeded: bool = False,
-    ) -> Run:
+    def new_run(self, spec: SearchSpec, options: Options, started_by: str = OWNER) -> Run:
         """Understand the request. Nothing is searched or stored until `carry_out`."""
-        library = self.workspace.library
+        library, text, dates = self.workspace.library, spec.query, spec.dates
+        must, must_not = spec.must, spec.must_not
         if options.verbatim or pasted_id(text.strip()):
             plain = " ".join(content_words(_TAGS_AND_EXCLUSIONS.sub(" ", text)))
             request = replace(understand(plain, dates, must, must_not), text=clean(text))
@@ -69,27 +61,47 @@ class Engine:
         else:
             is_author = library.is_author if library else None
             request = understand(text, dates, must, must_not, is_author)
-        if not (words(request.keywords) or request.authors or seeded):
+        if not (words(request.keywords) or request.authors or spec.like):
             raise UsageError("The request names no topic. Describe the papers that you need.")
         if library and library.store.is_empty():
             raise CitewalkError(f"The library {library.location} is empty. Import papers into it.")
-        return Run(
-            Header(new_run_id(), now(), request, replace(options, library=self.workspace.location))
-        )
+        options = replace(options, library=self.workspace.location)
+        return Run(Header(new_run_id(), now(), request, options, started_by=started_by))
 
     async def carry_out(
         self,
         run: Run,
         *,
-        like: Sequence[Known] = (),
-        check: Sequence[Known] = (),
-        watch: Watcher | None = None,
+        like: Sequence[Named] = (),
+        check: Sequence[Named] = (),
+        progress: OnProgress | None = None,
     ) -> None:
         """Search until the Crawler stops or a budget ends. Cancelling leaves it resumable."""
+        async with AsyncExitStack() as stack:
+            if self.store:
+                stack.enter_context(self.store.working_on(run.header.id))
+                self.store.require_current(run)
+            sources = self.workspace.sources(run.options.sources, fresh=run.only_new)
+            executor = Executor(await stack.enter_async_context(sources), run.scope, run.paper)
+            await self._enter_given_papers(run, like, check, executor)
+            await self._enter_library(run)
+            agents = await stack.enter_async_context(open_agents(run, executor, self.workspace))
+            await asyncio.to_thread(self._note_agents, run, agents)
+            executor.scope = run.scope
+            await self._search(run, agents, executor, progress)
+
+    def ranker(self, request: Request, options: Options, weights: Weights, verdicts: Say) -> Ranker:
+        library = None if options.sources else self.workspace.library
+        vector = self.workspace.embedder.request(request.topic)
+        return Ranker(request, vector, library.rarity if library else None, weights, verdicts)
+
+    async def _search(
+        self, run: Run, agents: Agents, executor: Executor, progress: OnProgress | None
+    ) -> None:
         header, started = run.header, time.monotonic()
         saving, ended = threading.Lock(), False
 
-        def checkpoint(message: str, last: bool = False) -> None:
+        def save(message: str, last: bool) -> None:
             nonlocal ended
             with saving:
                 if ended:  # a cancelled step's thread goes on for a while
@@ -98,70 +110,88 @@ class Engine:
                 if self.store:
                     self.store.refresh_marks(run)
                     self.store.save(run, message)
-                if watch:
-                    watch(run, message)
+                if progress:
+                    progress(message)
 
-        async with AsyncExitStack() as stack:
-            if self.store:
-                stack.enter_context(self.store.working_on(header.id))
-                self.store.require_current(run)
-            sources = self.workspace.sources(run.options.sources, fresh=run.only_new)
-            executor = Executor(await stack.enter_async_context(sources), run.scope, run.paper)
-            await self._enter_given_papers(run, like, check, executor)
-            began = False
-            try:
-                async with open_agents(run, executor, self.workspace) as (crawler, selector):
-                    header.crawler, header.selector = crawler.name, selector.name
-                    triage = await asyncio.to_thread(self._triage, run, selector, checkpoint)
-                    began, header.state = True, "running"
-                    await _search(run, crawler, executor, triage, checkpoint)
-            except Exception:
-                header.state = "failed"
-                raise
-            finally:
-                if began:  # a search that could not start leaves no run behind
-                    header.state = "interrupted" if header.state == "running" else header.state
-                    header.seconds += time.monotonic() - started
-                    await asyncio.to_thread(checkpoint, header.state.capitalize(), last=True)
+        async def checkpoint(message: str) -> None:
+            await asyncio.to_thread(save, message, False)
 
-    def _triage(self, run: Run, selector: Selector, checkpoint: Callable[[str], None]) -> Triage:
-        self._warn_of_limits(run)
-        workspace = self.workspace
-        ranker = self.ranker(run, fitted_weights())
-        return Triage(ranker, selector, workspace.embedder, workspace.library, checkpoint)
+        ranker = await asyncio.to_thread(
+            self.ranker, run.request, run.options, fitted_weights(), agents.verdicts
+        )
+        header.state, cause = "running", ""
+        state: State = "interrupted"
+        try:
+            leg = Leg(run, agents, executor, ranker, self.workspace, checkpoint)
+            in_budget = await leg.carry_out() and not agents.tally.counts["calls_over_budget"]
+            state = "finished" if in_budget else "out of budget"
+            _warn_of_empty_filters(run)
+        except Exception as error:
+            state, cause = "failed", str(error) if isinstance(error, CitewalkError) else BUG
+            raise
+        finally:
+            header.state = state
+            header.seconds += time.monotonic() - started
+            for name, number in agents.usage().items():
+                header.usage[name] = header.usage.get(name, 0) + number
+            run.warn(*agents.tally.warnings())
+            await asyncio.to_thread(save, cause or header.state.capitalize(), True)
 
-    def ranker(self, run: Run, weights: Weights) -> Ranker:
-        workspace = self.workspace
-        run.header.models |= {
+    async def _enter_given_papers(
+        self, run: Run, like: Sequence[Named], check: Sequence[Named], executor: Executor
+    ) -> None:
+        if like or check:
+            given = await given_papers(run.request, like, check, executor)
+            run.record_given(SEEDS, [Hit(p, "user", n) for n, p in enumerate(given.seeds, 1)])
+            run.header.check = given.check
+            run.warn(*given.warnings)
+            if topic := given.topic:
+                run.header.request = replace(run.request, topic=topic, keywords=topic)
+
+    async def _enter_library(self, run: Run) -> None:
+        """The abstracts that the library has gained since, and all its papers for a screening."""
+        if not (library := self.workspace.library):
+            return
+        bare = [c.paper for c in run.candidates if not c.paper.abstract]
+        records = await library.resolve([Reference(paper.id, paper.title) for paper in bare])
+        for paper, record in zip(bare, records, strict=True):
+            if record and record.abstract and paper.id in record.ids:
+                run.add(record, run.options.depth)
+        if run.options.screen:
+            if library.store.count() > MAX_SCREENED:
+                raise CitewalkError(
+                    f"Screening takes up to {MAX_SCREENED:,} papers. Search this library instead."
+                )
+            papers = filter(run.scope.admits, library.store.every_paper())
+            hits = (Hit(paper, library.name, 0) for paper in papers if not run.find(paper.id))
+            await asyncio.to_thread(lambda: run.record_given(WHOLE_LIBRARY, list(hits)))
+
+    def _note_agents(self, run: Run, agents: Agents) -> None:
+        header, workspace = run.header, self.workspace
+        header.crawler, header.selector = agents.crawler.name, agents.selector.name
+        header.request = agents.request
+        header.models |= agents.models | {
             "embedding": workspace.embedder.name,
             "cross_encoder": workspace.cross_encoder.name,
         }
-        only_library = workspace.library if not run.options.sources else None
-        rarity = only_library.rarity if only_library else None
-        return Ranker(workspace.embedder.request(run.request.topic), rarity, weights)
+        # A resume makes the calls that the budget held back.
+        header.warnings = [each for each in header.warnings if not each.startswith(OVER_BUDGET)]
+        run.warn(*agents.warnings, *_limits_of(workspace))
+        if header.selector == BUILT_IN:
+            run.warn(*_beyond_built_in(run.request))
 
-    async def _enter_given_papers(
-        self, run: Run, like: Sequence[Known], check: Sequence[Known], executor: Executor
-    ) -> None:
-        if like or check:
-            await plant(run, like, check, executor)
-        if run.options.screen and self.workspace.library:
-            await asyncio.to_thread(_enter_library, run, self.workspace.library)
 
-    def _warn_of_limits(self, run: Run) -> None:
-        library = self.workspace.library
-        if self.workspace.location == DEMO:
-            run.warn(DEMO_WARNING)
-        if library and library.unindexed():
-            run.warn("An import has not finished, so its newest papers can't be found yet.")
-        if library and library.has_vectors() and (missing := library.missing_vectors()):
-            run.warn(
-                f"{count(missing, 'paper')} in the library can be found by words only. "
-                "Run the import again to finish their vectors."
-            )
-        if run.header.selector == BUILT_IN:
-            for warning in _beyond_built_in(run.request):
-                run.warn(warning)
+def _limits_of(workspace: Workspace) -> Iterator[str]:
+    library = workspace.library
+    if workspace.location == DEMO:
+        yield DEMO_WARNING
+    if library and library.unindexed():
+        yield "An import has not finished, so its newest papers can't be found yet."
+    if library and library.has_vectors() and (missing := library.missing_vectors()):
+        yield (
+            f"{count(missing, 'paper')} in the library can be found by words only. "
+            "Run the import again to finish their vectors."
+        )
 
 
 def prepare_resume(run: Run, max_papers: int | None, max_seconds: float | None) -> None:
@@ -170,6 +200,8 @@ def prepare_resume(run: Run, max_papers: int | None, max_seconds: float | None) 
     for step in run.steps:
         if step.state == "failed":
             step.state = "pending"
+    if header.state != "interrupted" or (run.pending and header.phase == "judge"):
+        header.phase = "embed"
     if header.state == "finished":
         _start_leg(run)
         if run.options.effort == QUICK:  # it has no follow-up searches, so it could not go on
@@ -194,39 +226,22 @@ def prepare_update(run: Run) -> None:
     run.plan(again)
 
 
+def join(store: RunStore, id: str, papers: Sequence[Paper]) -> None:
+    """Take papers that the search never reached into a stored run."""
+    with store.working_on(id):
+        run = store.load(id)
+        for paper in papers:
+            run.add(paper)
+        store.save(run)
+
+
 def _start_leg(run: Run) -> None:
     header = run.header
-    header.leg += 1
+    header.leg, header.phase = header.leg + 1, "embed"
+    header.selected_before_leg = [c.paper.id for c in run.candidates if c.is_selected]
     # "Judge none" holds for one leg, or no later one would judge anything.
     header.options = replace(run.options, max_papers=run.options.max_papers or None)
     header.judged_before_leg, header.warnings = len(run.judged), []
-
-
-async def _search(
-    run: Run,
-    crawler: Crawler,
-    executor: Executor,
-    triage: Triage,
-    checkpoint: Callable[[str], None],
-) -> None:
-    seconds, in_time = run.options.max_seconds, True
-    start = asyncio.get_running_loop().time()
-    executor.finish_by(seconds and start + _CRAWL_SHARE_OF_TIME * seconds)
-    if run.candidates:
-        await triage.rank(run)
-    phases: tuple[tuple[float, Callable[[], Awaitable[None]]], ...] = (
-        (_CRAWL_SHARE_OF_TIME, lambda: crawl(run, crawler, executor, triage, checkpoint)),
-        (1.0, lambda: triage.judge_rest(run)),
-    )
-    for share, phase in phases:
-        try:
-            async with asyncio.timeout_at(seconds and start + share * seconds):
-                await phase()
-        except TimeoutError:
-            in_time = False
-    await triage.rank_as_is(run)
-    _warn_of_empty_filters(run)
-    run.header.state = "finished" if in_time else "out of budget"
 
 
 def _warn_of_empty_filters(run: Run) -> None:
@@ -236,17 +251,6 @@ def _warn_of_empty_filters(run: Run) -> None:
         run.warn(f'No paper by "{authors}" was found. If that is no author, leave out "by".')
     elif run.options.types and (seen := {kind for c in run.candidates for kind in c.paper.types}):
         run.warn(f"No paper has that type. The papers found have: {', '.join(sorted(seen))}.")
-
-
-def _enter_library(run: Run, library: Library) -> None:
-    if library.store.count() > MAX_SCREENED:
-        raise CitewalkError(
-            f"Screening takes up to {MAX_SCREENED:,} papers. Search this library instead."
-        )
-    papers = [p for p in library.store.every_paper() if run.scope.admits(p) and not run.find(p.id)]
-    if papers:
-        [step] = run.plan([WHOLE_LIBRARY], new_round=False)
-        run.record(step, Outcome(tuple(Hit(paper, library.name, 0) for paper in papers)), now())
 
 
 def _beyond_built_in(request: Request) -> list[str]:

@@ -11,19 +11,16 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
-from citewalk.core.dates import DateRange
-from citewalk.core.errors import CitewalkError, SourceError, UsageError
+from citewalk.core.errors import BUG, CitewalkError, NoSuchRun, SourceError, UsageError
 from citewalk.core.language_model import ModelError
+from citewalk.core.spec import QuestionSpec
 from citewalk.core.text import clean, shorten
-from citewalk.qa.asking import answer_question
 from citewalk.web import limits, retrieval, runs, schemas, uploads
 from citewalk.web.guard import Guard
-from citewalk.web.jobs import BUG
 from citewalk.web.service import Served, Service
-from citewalk.workspace import DEMO
 
 _STATIC = Path(__file__).with_name("static")
-_STATUSES = {UsageError: 400, SourceError: 502, ModelError: 502, CitewalkError: 409}
+_STATUSES = {UsageError: 400, NoSuchRun: 404, SourceError: 502, ModelError: 502, CitewalkError: 409}
 _REFUSAL = {
     "type": "object",
     "required": ["detail"],
@@ -49,19 +46,19 @@ router = APIRouter(prefix="/api")
 @router.get("/server", tags=["server"])
 def describe_server(service: Served) -> schemas.ServerInfo:
     """What this server searches, and with which models."""
-    options, library = service.options, service.workspace.library
+    session, library = service.session, service.session.workspace.library
     embedding = service.embedding and not service.embedding.done()
     return schemas.ServerInfo(
         version=version("citewalk"),
         library=library
         and schemas.LibraryInfo(
-            name=service.library_name,
-            demo=options.library == DEMO,
+            name=session.library_name,
+            demo=session.is_demo,
             papers=library.store.count(),
             making_vectors=library.missing_vectors() if embedding else 0,
         ),
-        sources=list(service.sources),
-        models=list(dict.fromkeys(service.models)),
+        sources=list(session.services),
+        models=list(session.setup.models),
         upload_bytes=limits.UPLOAD_BYTES,
     )
 
@@ -70,13 +67,7 @@ def describe_server(service: Served) -> schemas.ServerInfo:
 async def answer(service: Served, asked: schemas.Question) -> schemas.Answer:
     """Answer a factual question, with the sentences that give the answer."""
     with service.questions.held():
-        found = await answer_question(
-            asked.question,
-            service.workspace,
-            sources=service.sources_for(asked.sources),
-            dates=DateRange.parse(asked.before, asked.after),
-            **service.options.for_questions,
-        )
+        found = await service.session.ask(QuestionSpec(**asked.options()), asked.sources)
     return schemas.Answer(**found.to_dict())
 
 

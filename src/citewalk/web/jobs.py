@@ -2,27 +2,21 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable
 from contextlib import suppress
 
+from citewalk._api import Session, Work
 from citewalk.core.errors import CitewalkError
-from citewalk.search.engine import Engine
-from citewalk.search.run.state import Run
-from citewalk.search.run.store import RunStore
-from citewalk.search.seeds import Known
 from citewalk.web.limits import Slots
-from citewalk.workspace import Workspace
 
-BUG = "citewalk ran into a fault of its own. The server's terminal has the details."
 _POLL_SECONDS = 1  # another process's run sends no signal
 
 _log = logging.getLogger(__name__)
 
 
 class Jobs:
-    def __init__(self, workspace: Workspace, store: RunStore, slots: Slots) -> None:
-        self.engine = Engine(workspace, store)
-        self._store = store
+    def __init__(self, session: Session, slots: Slots) -> None:
+        self._session = session
         self._slots = slots
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._next_step: dict[str, asyncio.Event] = {}
@@ -32,13 +26,13 @@ class Jobs:
         """The runs at work here, with those that are still starting or winding down."""
         return frozenset(self._tasks)
 
-    async def start(self, id: str, prepare: Callable[[], Run], like: Sequence[Known] = ()) -> None:
+    async def start(self, id: str, plan: Callable[[], Work]) -> None:
         """Returns once the first step is stored, and raises if the run fails before that."""
         if id in self._tasks:
             raise CitewalkError(f"Run {id} is still going. Wait for it, or stop it.")
         self._slots.take()
         began = self._next_step[id] = asyncio.Event()
-        task = self._tasks[id] = asyncio.create_task(self._carry_out(prepare, like))
+        task = self._tasks[id] = asyncio.create_task(self._carry_out(plan))
         task.add_done_callback(lambda _: self._forget(id))
         await began.wait()
         if task.done() and not task.cancelled():
@@ -58,8 +52,9 @@ class Jobs:
         """The run's numbered messages after `since`, until it ends. An idle second gives none."""
         while True:
             signal, ours = self._next_step.get(id) or asyncio.Event(), id in self._tasks
-            going = ours or (await asyncio.to_thread(self._store.header, id)).state == "running"
-            steps = await asyncio.to_thread(self._store.events, id, since)
+            run = await asyncio.to_thread(self._session.run, id)
+            going = ours or run.state == "running"
+            steps = await asyncio.to_thread(run.events, since)
             since = steps[-1][0] if steps else since
             yield steps
             if not going or (self._closing and not ours):
@@ -67,22 +62,21 @@ class Jobs:
             with suppress(TimeoutError):
                 await asyncio.wait_for(signal.wait(), _POLL_SECONDS)
 
-    async def _carry_out(self, prepare: Callable[[], Run], like: Sequence[Known]) -> None:
-        loop, run, began = asyncio.get_running_loop(), await asyncio.to_thread(prepare), False
+    async def _carry_out(self, plan: Callable[[], Work]) -> None:
+        loop, work, began = asyncio.get_running_loop(), await asyncio.to_thread(plan), False
 
-        def watch(run: Run, _: str) -> None:
+        def progress(_: str) -> None:
             nonlocal began
             began = True
-            loop.call_soon_threadsafe(self._signal, run.header.id)
+            loop.call_soon_threadsafe(self._signal, work.id)
 
         try:
-            await self.engine.carry_out(run, like=like, watch=watch)
-        except Exception as error:
+            await work.carry_out(progress)
+        except Exception as error:  # once it has begun, the run holds the cause
             if not began:
                 raise
-            if not (foreseen := isinstance(error, CitewalkError)):
-                _log.exception("Run %s failed", run.header.id)
-            await asyncio.to_thread(self._store.save, run, str(error) if foreseen else BUG)
+            if not isinstance(error, CitewalkError):
+                _log.exception("Run %s failed", work.id)
 
     def _signal(self, id: str) -> None:
         if id in self._next_step:

@@ -1,22 +1,25 @@
 """Search-R1's retrieval server, so that its trainers can use a library as it is."""
 
 import asyncio
+import json
 import os
+from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Response
-from fastapi.responses import JSONResponse
+from fastapi import APIRouter, Depends, Response
+from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
 
+from citewalk._api.remote import WHOLE
 from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.paper import Paper
 from citewalk.core.text import clean
 from citewalk.web import limits
-from citewalk.web.schemas import WHOLE
 from citewalk.web.service import Served
 
 _DEFAULT_TOPK = 3
 _QUERY_CHARACTERS = 4_000
+_DOCUMENTS_IN_MEMORY = 400
 
 router = APIRouter(tags=["Search-R1"])
 
@@ -48,38 +51,44 @@ class Retrieved(BaseModel):
     corpus_filename: str
 
 
-@router.post("/retrieve", response_model=Retrieved)
+async def _slot(service: Served) -> AsyncIterator[None]:
+    with service.retrievals.held():  # until the reply's last byte
+        yield
+
+
+@router.post("/retrieve", response_model=Retrieved, dependencies=[Depends(_slot)])
 async def retrieve(service: Served, batch: Queries) -> Response:
     """The library's best papers for each query, in order."""
     if not service.retriever:
         raise CitewalkError("Retrieval needs a library. Serve one with --library DIR.")
     kind, find = service.retriever
-    topk = batch.topk or _DEFAULT_TOPK
+    topk, name = batch.topk or _DEFAULT_TOPK, service.session.library_name
     if topk * len(batch.queries) > limits.DOCUMENTS:
         raise UsageError(f"That is over {limits.DOCUMENTS:,} documents. Send fewer queries.")
-    # A policy in training writes anything, and one wild query must not fail its whole batch.
-    texts = [clean(query[:_QUERY_CHARACTERS]) for query in batch.queries]
-    waiting, found = iter(dict.fromkeys(texts)), dict[str, list[Paper]]()
+    size = max(_DOCUMENTS_IN_MEMORY // topk, 1)
 
-    async def work() -> None:
-        for text in waiting:
-            found[text] = await find(text, topk) if text else []
+    async def part(start: int) -> str:
+        # A policy in training writes anything, and one wild query must not fail its whole batch.
+        texts = [clean(query[:_QUERY_CHARACTERS]) for query in batch.queries[start : start + size]]
+        waiting, found = iter(dict.fromkeys(texts)), dict[str, str]()
 
-    def reply() -> Response:
-        name = service.library_name
-        result = [_hits(found[text], batch.return_scores) for text in texts]
-        return JSONResponse(
-            {
-                "result": result,
-                "retriver_type": kind,
-                "index_filename": name,
-                "corpus_filename": name,
-            }
-        )
+        async def work() -> None:
+            for text in waiting:
+                hits = _hits(await find(text, topk) if text else [], batch.return_scores)
+                found[text] = json.dumps(hits, ensure_ascii=False)
 
-    with service.retrievals.held():
         await asyncio.gather(*(work() for _ in range(min(os.cpu_count() or 1, 8))))
-        return await asyncio.to_thread(reply)
+        return ",".join(map(found.__getitem__, texts))
+
+    async def reply(first: str) -> AsyncIterator[str]:
+        about = {"retriver_type": kind, "index_filename": name, "corpus_filename": name}
+        yield f'{json.dumps(about)[:-1]}, "result": [{first}'
+        for start in range(size, len(batch.queries), size):
+            yield f",{await part(start)}"
+        yield "]}"
+
+    # The first part comes before the status, so that an outage still gets its own.
+    return StreamingResponse(reply(await part(0)), media_type="application/json")
 
 
 def _hits(papers: list[Paper], scored: bool) -> list[object]:

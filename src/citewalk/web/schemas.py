@@ -1,31 +1,25 @@
 """What the API takes and gives. No field names a path, an address or a model."""
 
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, create_model
 
+from citewalk._api import (
+    MAX_QUESTION_CHARACTERS,
+    MAX_REQUEST_CHARACTERS,
+    CheckedPaper,
+    Evidence,
+    ExportFormat,
+    State,
+    Verdict,
+)
+from citewalk._api.remote import LONGEST_ITEM, remote_fields
 from citewalk.core.request import CriterionVerdict, Decision
 from citewalk.core.source import SourceStatus
-from citewalk.qa.answer import Evidence
-from citewalk.qa.asking import MAX_QUESTION_CHARACTERS
-from citewalk.search.results.coverage import CheckedPaper
-from citewalk.search.results.exporting import ExportFormat
-from citewalk.search.run.effort import EffortName
-from citewalk.search.run.options import DEFAULT_DEPTH
-from citewalk.search.run.state import State, Verdict
-from citewalk.search.understanding import MAX_REQUEST_CHARACTERS
-from citewalk.web import limits
+from citewalk.core.spec import Method, QuestionSpec, SearchSpec
 
-# JSON has one kind of number, so 3.0 is a whole one. "3" and true are not.
-WHOLE = BeforeValidator(
-    lambda value: int(value) if isinstance(value, float) and value.is_integer() else value
-)
-Line = Annotated[str, Field(max_length=2000)]
-PaperName = Annotated[str, Field(min_length=1, max_length=2000, description="An id or a title.")]
-Day = Annotated[str, Field(max_length=40, description="A year, a month or a day.")]
-Budget = Annotated[
-    int, Field(ge=0, le=limits.JUDGED, description="The most papers to judge."), WHOLE
-]
+Line = Annotated[str, Field(max_length=LONGEST_ITEM)]
+PaperName = Annotated[Line, Field(min_length=1, description="An id or a title.")]
 Usage = Annotated[dict[str, int], Field(description="A language model's calls and tokens.")]
 
 
@@ -50,36 +44,54 @@ class Seed(_Input):
     references: list[Cited] = []
 
 
-class _Scoped(_Input):
-    before: Day | None = None
-    after: Day | None = None
+class Scoped(_Input):
     sources: list[Line] | None = Field(
         None, max_length=20, description="Some of the server's live services. Default: all of them."
     )
 
-
-class Search(_Scoped):
-    query: str = Field("", max_length=MAX_REQUEST_CHARACTERS, examples=["dense passage retrieval"])
-    must: list[Line] = Field([], max_length=limits.CRITERIA)
-    must_not: list[Line] = Field([], max_length=limits.CRITERIA)
-    like: list[PaperName | Seed] = Field([], max_length=limits.SEEDS)
-    effort: EffortName = "normal"
-    depth: Annotated[int, Field(ge=0, le=limits.DEPTH), WHOLE] = DEFAULT_DEPTH
-    max_papers: Budget | None = None
+    def options(self) -> dict[str, Any]:
+        return {name: value for name, value in self if name != "sources"}
 
 
-class Resume(_Input):
-    max_papers: Budget | None = None
+def _model(name: str, base: type[_Input], fields: dict[str, Any]) -> Any:
+    return create_model(name, __base__=base, **fields)
 
 
-class Question(_Scoped):
-    question: str = Field(max_length=MAX_QUESTION_CHARACTERS)
+_Request = Annotated[str, Field(max_length=MAX_REQUEST_CHARACTERS, examples=["dense retrieval"])]
+_Asked = Annotated[str, Field(max_length=MAX_QUESTION_CHARACTERS)]
+
+if TYPE_CHECKING:
+    Search = Scoped
+    Question = Scoped
+    Resume = _Input
+else:
+    Search = _model(
+        "Search", Scoped, remote_fields(SearchSpec, query=_Request, like=PaperName | Seed)
+    )
+    Question = _model("Question", Scoped, remote_fields(QuestionSpec, question=_Asked))
+    Resume = _model("Resume", _Input, {"max_papers": remote_fields(Method)["max_papers"]})
 
 
 class NewMark(_Input):
+    """What is left out stays as it is."""
+
     paper: PaperName
-    verdict: Verdict | None = Field(description="Null takes the mark back.")
-    note: Line = ""
+    verdict: Verdict | None = Field(None, description="Null takes the mark back.")
+    note: Line | None = None
+
+
+class Mark(BaseModel):
+    mark: Verdict | None
+    note: str
+
+
+class Marks(BaseModel):
+    revision: int = Field(description="Grows with each decision.")
+    marks: dict[str, Mark]
+
+
+class Links(BaseModel):
+    links: list[tuple[str, str]] = Field(description="The citing paper's id and the cited one's.")
 
 
 class Export(_Input):
@@ -107,6 +119,7 @@ class RunSummary(BaseModel):
     query: str
     created: str
     state: State
+    marks: int = Field(description="The papers that have been decided on.")
 
 
 class FoundBy(BaseModel):
@@ -182,6 +195,7 @@ class RunResult(RunSummary):
     check: list[CheckedPaper]
     usage: Usage
     seconds: float
+    news: dict[str, int] | None = Field(description="What searching on `found` and `selected`.")
 
 
 class Answer(BaseModel):

@@ -4,21 +4,16 @@ import asyncio
 import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack, closing
-from pathlib import Path
+from contextlib import AsyncExitStack
 
 import uvicorn
 
+from citewalk._api import Progress, Session
 from citewalk.core.errors import CitewalkError, UsageError
-from citewalk.core.settings import home
-from citewalk.evaluation.retrievers import open_retriever
-from citewalk.library.importing import Progress
-from citewalk.search.run.options import Options
-from citewalk.search.run.store import RunStore
+from citewalk.core.spec import Setup
 from citewalk.web.app import create_app
 from citewalk.web.guard import is_loopback
 from citewalk.web.service import Service
-from citewalk.workspace import DEMO, Workspace
 
 _SHORTEST_TOKEN = 16
 # Searches spend their threads waiting for the encoders, and must leave some for the page.
@@ -72,7 +67,7 @@ class Server(uvicorn.Server):
 
 
 def serve(
-    options: Options,
+    setup: Setup,
     listener: socket.socket,
     *,
     token: str = "",
@@ -80,23 +75,19 @@ def serve(
     progress: Progress = lambda *_: None,
     ready: Callable[[Server], None] = lambda _: None,
 ) -> None:
-    """`ready` is called when the server is warm. An empty folder becomes a library."""
+    """`ready` is called when the server is warm."""
 
     async def run(service: Service) -> None:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
         async with AsyncExitStack() as stack:
-            if retriever or options.library:
-                opened = open_retriever(retriever, service.workspace, (), progress, {})
+            if retriever or service.session.library_name:
+                opened = service.session.retriever(retriever, progress)
                 service.retriever = retriever or "hybrid", await stack.enter_async_context(opened)
             server = Server(service, token)
             ready(server)
             await server.serve([listener])
 
-    folder = Path(options.library)
-    is_new = options.library not in ("", DEMO) and folder.is_dir() and not any(folder.iterdir())
-    with Workspace(options.library, create=is_new) as workspace, closing(RunStore(home())) as store:
-        if is_new and workspace.library:
-            workspace.library.index_keywords()
-        service = Service(options, workspace, store)
-        service.warm_up()
-        asyncio.run(run(service))
+    with Session(setup, served=True) as session:
+        session.open(create=True)
+        session.warm_up()
+        asyncio.run(run(Service(session)))

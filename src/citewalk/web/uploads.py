@@ -24,7 +24,6 @@ from citewalk.library.library import Library
 from citewalk.library.report import ImportReport
 from citewalk.web import limits, schemas
 from citewalk.web.service import Served, Service
-from citewalk.workspace import DEMO
 
 _FILE_BODY = {
     "requestBody": {
@@ -45,8 +44,8 @@ async def import_file(
     service: Served, request: Request, name: FileName = "upload"
 ) -> schemas.Imported:
     """Add a file's papers to the server's library. They can be searched at once."""
-    library = service.workspace.library
-    if not library or service.options.library == DEMO:
+    library = service.session.workspace.library
+    if not library or service.session.is_demo:
         raise CitewalkError("There is no library to import into. Serve one with --library DIR.")
     report = ImportReport()
 

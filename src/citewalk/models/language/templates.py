@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any
 
 from citewalk.core.errors import CitewalkError
+from citewalk.core.request import Request
 from citewalk.core.text import clean, shorten
 
 CHECKPOINT_FILE = "citewalk-templates.json"
+LONGEST_TITLE = 500
 _MAX_FILE_BYTES = 2**20
 
 _SEARCH = """\
@@ -145,6 +147,16 @@ def inert(text: str) -> str:
 def fill(template: str, **values: object) -> str:
     """One pass, so that braces in a value stay text. Every value is made inert."""
     return _PLACEHOLDER.sub(lambda match: inert(str(values[match[1]])), template)
+
+
+def in_full(request: Request) -> str:
+    """The request as the user wrote it, and the criteria that it doesn't already state."""
+    text = request.text or request.topic
+    parts = [text]
+    for lead, criteria in (("Required", request.must), ("Excluded", request.must_not)):
+        if added := [criterion for criterion in criteria if criterion not in text]:
+            parts.append(f"{lead}: {'; '.join(added)}.")
+    return " ".join(parts).strip()
 
 
 def load_templates(file: Path | None = None, checkpoint: Path | None = None) -> Templates:

@@ -15,6 +15,7 @@ from citewalk.search.understanding.named_paper import as_reference, is_named, pa
 from citewalk.text.terms import terms
 
 _VERBATIM_HITS = 1_000
+_DECIDED_IN_A_ROUND = 500
 
 
 class BuiltInCrawler:
@@ -105,8 +106,11 @@ class BuiltInCrawler:
         effort = self._effort
         reachable = [c for c in best if c.depth < run.options.depth]
         decided = sum(c.user_verdict == "yes" or is_named(run.request, c.paper) for c in reachable)
-        leaders = reachable[: effort.followed + decided]
-        rest = reachable[len(leaders) :]
+        followed = {step.action.paper for step in run.steps if isinstance(step.action, Citing)}
+        fresh = [c for c in reachable[:decided] if followed.isdisjoint(c.paper.ids)]
+        later = set(fresh[_DECIDED_IN_A_ROUND:])
+        leaders = [c for c in reachable[: effort.followed + decided] if c not in later]
+        rest = reachable[effort.followed + decided :]
         expanded = {step.action.paper for step in run.steps if isinstance(step.action, Expand)}
         papers = [
             candidate.paper

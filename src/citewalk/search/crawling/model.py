@@ -9,7 +9,7 @@ from citewalk.core.paper import Paper
 from citewalk.core.request import Request
 from citewalk.models.language.tally import Tally
 from citewalk.models.language.templates import Templates
-from citewalk.search.crawl import Crawler
+from citewalk.search.crawling.crawler import Crawler
 from citewalk.search.crawling.executor import Executor
 from citewalk.search.crawling.grammar import Kind, read_session
 from citewalk.search.crawling.sessions import (

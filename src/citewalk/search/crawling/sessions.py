@@ -12,13 +12,12 @@ from citewalk.core.language_model import Message, Prompt
 from citewalk.core.paper import SECTION_SEPARATOR, Paper, Reference
 from citewalk.core.request import Request
 from citewalk.core.text import content_words, shorten, title_key
-from citewalk.models.language.templates import Templates, fill
+from citewalk.models.language.templates import LONGEST_TITLE, Templates, fill, in_full
 from citewalk.search.crawling.grammar import Kind, stop_marker
 from citewalk.search.run.actions import Expand, Search
 from citewalk.text.passages import excerpt
 
 WHOLE_BIBLIOGRAPHY = "References"
-LONGEST_TITLE = 500
 _ABSTRACT_CHARACTERS = 2500
 _LONGEST_QUERY = 300
 _MOST_SECTIONS = 80
@@ -54,16 +53,6 @@ def expand_prompt(
         sections=json.dumps(list(sections), ensure_ascii=False),
     )
     return _prompt("Expand", text, sampling)
-
-
-def in_full(request: Request) -> str:
-    """The request as the user wrote it, and the criteria that it doesn't already state."""
-    text = request.text or request.topic
-    parts = [text]
-    for lead, criteria in (("Required", request.must), ("Excluded", request.must_not)):
-        if added := [criterion for criterion in criteria if criterion not in text]:
-            parts.append(f"{lead}: {'; '.join(added)}.")
-    return " ".join(parts).strip()
 
 
 def offered_sections(bibliography: Sequence[Reference]) -> Sections:

@@ -4,10 +4,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from citewalk.core.paper import Paper
-from citewalk.search.run.actions import Given
-from citewalk.search.run.state import Candidate, Run
-
-RECENT = 20
+from citewalk.search.run.state import SEEDS, Candidate, Run
+from citewalk.search.selecting.budget import RECENT, has_levelled_off
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -48,11 +46,6 @@ def coverage_of(run: Run) -> Coverage:
     )
 
 
-def has_levelled_off(run: Run) -> bool:
-    latest = run.judged[-RECENT:]
-    return len(latest) == RECENT and not any(candidate.is_selected for candidate in latest)
-
-
 def checked_papers(run: Run) -> tuple[CheckedPaper, ...]:
     ranks = {
         candidate: rank for rank, candidate in enumerate(filter(run.admits, run.candidates), 1)
@@ -71,6 +64,6 @@ def checked_papers(run: Run) -> tuple[CheckedPaper, ...]:
 def _came_unaided(candidate: Candidate) -> bool:
     """A paper that joined by a mark has no finding from the leg in which it joined."""
     return any(
-        finding.step.leg == candidate.leg and not isinstance(finding.step.action, Given)
+        finding.step.leg == candidate.leg and finding.step.action != SEEDS
         for finding in candidate.findings
     )

@@ -2,11 +2,13 @@
 
 import json
 import re
-from typing import Literal, get_args
+from collections.abc import Iterable
+from typing import Any, Literal, cast, get_args
 
 from citewalk.core.errors import UsageError
+from citewalk.core.paper import Paper, paper_to_dict
 from citewalk.core.request import Request
-from citewalk.core.text import count
+from citewalk.core.text import clean, count, shorten
 from citewalk.search.results.result import RankedPaper, Result
 
 ExportFormat = Literal["json", "markdown", "bibtex", "ris", "csl-json", "csv"]
@@ -14,16 +16,31 @@ _MARKUP = re.compile(r"[\\`*_\[\]<>|#$&~]")
 _TRAIL_SHOWN = 2
 
 
-def export(result: Result, format: ExportFormat) -> str:
+def export(result: Result | Iterable[RankedPaper | Paper], format: str) -> str:
+    """A result's papers, or any list of papers, as the text of a file."""
     if format not in get_args(ExportFormat):
-        raise UsageError(f'Unknown format "{format}". Known: {", ".join(get_args(ExportFormat))}.')
+        known = ", ".join(get_args(ExportFormat))
+        raise UsageError(f'Unknown format "{shorten(clean(str(format)), 40)}". Known: {known}.')
+    whole = result if isinstance(result, Result) else None
+    papers = result.papers if isinstance(result, Result) else _listed(result)
     if format == "json":
-        return json.dumps(result.to_dict(), ensure_ascii=False, indent=2) + "\n"
+        listed = (p.to_dict() if isinstance(p, RankedPaper) else paper_to_dict(p) for p in papers)
+        value = whole.to_dict() if whole else {"papers": list(listed)}
+        return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
     if format == "markdown":
-        return _markdown(result)
+        entries = (_markdown_entry(number, paper) for number, paper in enumerate(papers, 1))
+        return "\n\n".join((_markdown_heading(whole) if whole else "# Papers", *entries)) + "\n"
     from citewalk.formats.writing import write_papers
 
-    return write_papers(format, [(ranked.paper, _columns(ranked)) for ranked in result.papers])
+    rows = [(p.paper, _columns(p)) if isinstance(p, RankedPaper) else (p, {}) for p in papers]
+    return write_papers(cast(Any, format), rows)
+
+
+def _listed(given: object) -> tuple[RankedPaper | Paper, ...]:
+    papers = tuple(given) if isinstance(given, Iterable) else (given,)
+    if not all(isinstance(paper, RankedPaper | Paper) for paper in papers):
+        raise UsageError("Export takes a Result, or a list of RankedPaper or Paper.")
+    return papers
 
 
 def understood_as(request: Request) -> str:
@@ -37,8 +54,7 @@ def understood_as(request: Request) -> str:
     return " · ".join(f"{name}: {value}" for name, value in parts.items() if value)
 
 
-def byline(ranked: RankedPaper) -> str:
-    paper = ranked.paper
+def byline(paper: Paper) -> str:
     authors = ", ".join(paper.authors) if len(paper.authors) <= 2 else f"{paper.authors[0]} et al."
     return " · ".join(filter(None, (authors, str(paper.year or ""), paper.venue)))
 
@@ -73,7 +89,7 @@ def escape_markdown(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", text)
 
 
-def _markdown(result: Result) -> str:
+def _markdown_heading(result: Result) -> str:
     summary = [
         f"Understood as {understood_as(result.understood)}",
         tally(result),
@@ -82,17 +98,17 @@ def _markdown(result: Result) -> str:
     summary += [check_summary(result)] if result.check else []
     lines = [f"# {escape_markdown(result.query or 'Papers like yours')}", ""]
     lines += [f"- {escape_markdown(line)}" for line in (*summary, *result.warnings)]
-    for number, ranked in enumerate(result.papers, 1):
-        verdict = " · ".join((f"score {ranked.score:.2f}", ranked.judgement, *ranked.flags))
-        details = (
-            byline(ranked),
-            f"{verdict} · {ranked.id}",
-            ranked.reason,
-            f"Trail: {short_trail(ranked)}",
-        )
-        lines += ["", f"## {number}. [{escape_markdown(ranked.title)}]({ranked.paper.link})"]
-        lines += ["", *(f"- {escape_markdown(detail)}" for detail in details if detail)]
-    return "\n".join(lines) + "\n"
+    return "\n".join(lines)
+
+
+def _markdown_entry(number: int, listed: RankedPaper | Paper) -> str:
+    paper, details = listed, [listed.id]
+    if isinstance(paper, RankedPaper):
+        verdict = (f"score {paper.score:.2f}", paper.judgement, *paper.flags, paper.id)
+        details = [" · ".join(verdict), paper.reason, f"Trail: {short_trail(paper)}"]
+        paper = paper.paper
+    lines = (f"- {escape_markdown(detail)}" for detail in (byline(paper), *details) if detail)
+    return "\n".join((f"## {number}. [{escape_markdown(paper.label)}]({paper.link})", "", *lines))
 
 
 def _columns(ranked: RankedPaper) -> dict[str, str]:

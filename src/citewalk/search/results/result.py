@@ -1,16 +1,21 @@
 """What a search returns: a still picture of its run."""
 
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
+from html import escape
 from typing import Any
 
 from citewalk.core.paper import Paper
 from citewalk.core.request import BUILT_IN, CriterionVerdict, Decision, Judgement, Request
 from citewalk.core.source import SourceStatus, outages
+from citewalk.core.text import count, shorten
 from citewalk.search.results.coverage import CheckedPaper, Coverage, checked_papers, coverage_of
 from citewalk.search.results.trail import FoundBy, trail
-from citewalk.search.run.state import Candidate, Run
+from citewalk.search.run.decisions import Mark
+from citewalk.search.run.state import Candidate, Run, State
 
-_USER = "user"
+_ROWS_SHOWN = 30
 _UNJUDGED = Judgement("unjudged", None, "Not judged: it ranked below the judging budget.", "")
 
 
@@ -23,7 +28,7 @@ class RankedPaper:
     probability: float | None
     """The Selector's, or None if it has not read the paper."""
     judged_by: str
-    """One of "built-in", a model's spec and "user"; empty if unjudged."""
+    """One of "built-in", a model's spec, "user" and "assistant"; empty if unjudged."""
     reason: str
     quote: str
     criteria: tuple[CriterionVerdict, ...]
@@ -33,6 +38,11 @@ class RankedPaper:
     mark: str
     """The user's yes, no or maybe, or ""."""
     note: str
+
+    def __repr__(self) -> str:
+        return (
+            f"<RankedPaper {self.id} {self.judgement} {self.score:.2f} {shorten(self.title, 60)!r}>"
+        )
 
     @property
     def id(self) -> str:
@@ -72,8 +82,7 @@ class Result:
     run: str
     query: str
     understood: Request
-    state: str
-    """finished, out of budget, interrupted, failed or running."""
+    state: State
     papers: tuple[RankedPaper, ...]
     """The selected papers, best first; or with `top`, the best of all candidates."""
     candidates: tuple[RankedPaper, ...]
@@ -85,6 +94,28 @@ class Result:
     check: tuple[CheckedPaper, ...]
     usage: dict[str, int]
     seconds: float
+    news: dict[str, int] | None
+    """After searching on or an update: the papers that it `found` and `selected`."""
+
+    def __repr__(self) -> str:
+        heading, rows = self._table()
+        lines = (f"{n:>3}  {s}  {j:<8}  {y:<4}  {shorten(t, 70)}" for n, s, j, y, t in rows)
+        return "\n".join((heading, *lines))
+
+    def _repr_html_(self) -> str:
+        heading, rows = self._table()
+        cell = '<td style="text-align: left">{}</td>'.format
+        body = "".join(f"<tr>{''.join(cell(escape(text)) for text in row)}</tr>" for row in rows)
+        return f"<p>{escape(heading)}</p><table>{body}</table>"
+
+    def _table(self) -> tuple[str, list[tuple[str, ...]]]:
+        shown = self.papers[:_ROWS_SHOWN]
+        part = f", the first {len(shown)} shown" * (len(shown) < len(self.papers))
+        papers = count(len(self.papers), "paper")
+        return f"Run {self.run}: {papers} for “{shorten(self.query, 60)}”{part}", [
+            (str(n), f"{p.score:.2f}", p.judgement, str(p.paper.year or ""), shorten(p.title, 120))
+            for n, p in enumerate(shown, 1)
+        ]
 
     @property
     def tier(self) -> str:
@@ -127,17 +158,20 @@ class Result:
             "check": [asdict(paper) for paper in self.check],
             "usage": self.usage,
             "seconds": round(self.seconds, 2),
+            "news": self.news,
         }
 
 
 def result_of(run: Run, top: int | None = None) -> Result:
     header = run.header
-    # Marks made since the last ranking count at once.
-    tiers = {"yes": 0, "no": 2}
-    eligible = sorted(
-        run.eligible(), key=lambda c: tiers.get(c.user_verdict or "", int(c.score < 1))
+    earlier = header.selected_before_leg
+    before = None if earlier is None else {run.find(id) for id in earlier}
+    candidates = tuple(
+        ranked_paper(run, c, newly=before is not None and c not in before)
+        for c in in_order(run.eligible())
     )
-    candidates = tuple(ranked_paper(run, candidate) for candidate in eligible)
+    flagged = Counter(flag for paper in candidates for flag in paper.flags)
+    news = {"found": flagged["new"], "selected": flagged["newly selected"]}
     selected = tuple(p for p in candidates if p.judgement == "yes" or p.mark == "maybe")
     notes = (step.note for step in run.steps if step.note and step.leg == header.leg)
     return Result(
@@ -155,22 +189,34 @@ def result_of(run: Run, top: int | None = None) -> Result:
         check=checked_papers(run),
         usage=dict(header.usage),
         seconds=header.seconds,
+        news=None if before is None else news,
     )
 
 
-def ranked_paper(run: Run, candidate: Candidate) -> RankedPaper:
-    judgement, score = candidate.judgement or _UNJUDGED, candidate.score
-    mark = candidate.mark
+def in_order(candidates: Iterable[Candidate]) -> list[Candidate]:
+    """Marks made or taken back since the last ranking count at once."""
+    tiers = {"yes": 0, "no": 2}
+    return sorted(
+        candidates, key=lambda c: (tiers.get(c.user_verdict or "", int(c.score < 1)), -c.score)
+    )
+
+
+def ranked_paper(run: Run, candidate: Candidate, *, newly: bool = False) -> RankedPaper:
+    """`newly` says that it was not selected before the latest leg."""
+    judgement, mark = candidate.judgement or _UNJUDGED, candidate.mark or Mark(None)
     if verdict := candidate.user_verdict:
-        reason = (
-            f"You marked it {verdict}. {mark.note}".strip() if mark else "You gave it as a seed."
+        who, by = ("The assistant", "assistant") if mark.by_assistant else ("You", "user")
+        why = f" ({mark.reason})" if mark.reason else ""
+        reason = f"{who} marked it {verdict}{why}. {mark.note}".strip()
+        judgement = replace(
+            judgement,
+            decision="unjudged" if verdict == "maybe" else verdict,
+            reason=reason if mark.verdict else "You gave it as a seed.",
+            judged_by=by,
         )
-        decision: Decision = "unjudged" if verdict == "maybe" else verdict
-        judgement = replace(judgement, decision=decision, reason=reason, judged_by=_USER)
-        score = {"yes": 1.0, "no": 0.0}.get(verdict, score)
     return RankedPaper(
         paper=replace(candidate.paper, references=(), related_work=""),
-        score=score,
+        score=candidate.score,
         judgement=judgement.decision,
         probability=judgement.probability,
         judged_by=judgement.judged_by,
@@ -178,18 +224,19 @@ def ranked_paper(run: Run, candidate: Candidate) -> RankedPaper:
         quote=judgement.quote,
         criteria=judgement.criteria,
         found_by=trail(run, candidate),
-        flags=_flags(run, candidate),
-        mark=mark.verdict if mark else "",
-        note=mark.note if mark else "",
+        flags=_flags(run, candidate, newly),
+        mark=mark.verdict or "",
+        note=mark.note,
     )
 
 
-def _flags(run: Run, candidate: Candidate) -> tuple[str, ...]:
+def _flags(run: Run, candidate: Candidate, newly: bool) -> tuple[str, ...]:
     paper, options = candidate.paper, run.options
     flags = {
         "retracted": paper.retracted,
         "known": candidate.is_seed,
         "new": run.is_new(candidate),
+        "newly selected": newly and candidate.is_selected and not candidate.user_verdict,
         "no abstract": not paper.abstract,
         "undated": not paper.published,
         "language unknown": options.languages and not paper.language,

@@ -70,3 +70,14 @@ def _found_by(run: Run, finding: Finding) -> FoundBy:
         )
     given: dict[object, str] = {SEEDS: "seed", WHOLE_LIBRARY: "library"}
     return FoundBy(action=given.get(action, kind), source=source)
+
+
+def citation_links(run: Run) -> list[tuple[str, str]]:
+    """(citing, cited) for each citation that the crawl followed."""
+    links = (
+        (run.paper(action.paper).id, candidate.paper.id)[:: 1 if isinstance(action, Expand) else -1]
+        for candidate in run.candidates
+        for finding in candidate.findings
+        if isinstance(action := finding.step.action, Expand | Citing)
+    )
+    return [(citing, cited) for citing, cited in dict.fromkeys(links) if citing != cited]

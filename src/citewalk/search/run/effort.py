@@ -1,7 +1,6 @@
 """How much a search does. These are counts, so the same search gives the same list."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +31,6 @@ class Effort:
     """A round that brings fewer papers into the best `followed` is the last."""
 
 
-EffortName = Literal["quick", "normal", "thorough"]
 QUICK, NORMAL = "quick", "normal"
 EFFORTS = {
     QUICK: Effort(

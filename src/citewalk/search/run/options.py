@@ -1,62 +1,55 @@
 """Everything that a user chose for one search. A run stores it, so it never holds a key."""
 
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 from citewalk.core.errors import UsageError
+from citewalk.core.spec import AgentModels, Method, Setup
+from citewalk.core.text import clean
 from citewalk.models.language.opening import refuse_without_model
 from citewalk.search.run.effort import EFFORTS, NORMAL, Effort
+from citewalk.workspace import library_location
 
-DEFAULT_DEPTH = 2
 
-
-@dataclass(frozen=True, slots=True)
-class Options:
+@dataclass(frozen=True, kw_only=True)
+class Options(Method, AgentModels):
     library: str = ""
     """An absolute path, `DEMO`, or "" for the live services alone."""
     sources: tuple[str, ...] = ()
-    effort: str = NORMAL
-    depth: int = DEFAULT_DEPTH
-    max_papers: int | None = None
-    """None judges as many as the effort allows, and fewer once the yield has run out."""
-    max_seconds: float | None = None
-    languages: tuple[str, ...] = ()
-    types: tuple[str, ...] = ()
     hidden: tuple[str, ...] = ()
-    screen: bool = False
-    """Rank every paper in the library."""
-    verbatim: bool = False
-    model: str = ""
-    crawler_model: str = ""
-    selector_model: str = ""
-    base_url: str = ""
-    ensemble: int = 1
-    preset: str = ""
-    templates: str = ""
-    max_tokens: int | None = None
+
+    @classmethod
+    def of(cls, setup: Setup, method: Method) -> Self:
+        """With paths, languages and types in the one spelling that holds from any folder."""
+        spelt: dict[str, Any] = {
+            "library": library_location(setup.library, setup.demo),
+            "sources": setup.sources,
+            "templates": setup.templates and str(Path(setup.templates).resolve()),
+            "languages": tuple(map(_language, method.languages)),
+            "types": tuple(map(_publication_type, method.types)),
+        }
+        return cls(**setup.part(AgentModels) | method.part(Method) | spelt)
 
     def __post_init__(self) -> None:
-        least = {"depth": 0, "max_papers": 0, "ensemble": 1, "max_tokens": 1}
-        for name, bound in least.items():
-            if (value := getattr(self, name)) is not None and value < bound:
-                raise UsageError(f"{name.replace('_', '-')} must be {bound} or more, not {value}.")
-        if self.effort not in EFFORTS:
-            raise UsageError(f'Unknown effort "{self.effort[:40]}". Known: {", ".join(EFFORTS)}.')
+        super().__post_init__()
         if self.max_seconds is not None and not self.max_seconds > 0:
             raise UsageError(f"max-seconds must be above 0, not {self.max_seconds}.")
         if self.screen and not self.library:
             raise UsageError("Screening ranks a whole library. Name one with --library.")
         if self.verbatim and (len(self.sources) != 1 or self.library):
             raise UsageError("A verbatim query goes to one service. Name it alone with --source.")
-        if any(sign in self.base_url for sign in "@?"):
+        if any(sign in (self.base_url or "") for sign in "@?"):
             raise UsageError("A run stores --base-url, so it may hold no password or query.")
         if self.preset and self.effort != NORMAL:
             raise UsageError("A preset sets its own amounts. Leave out --effort.")
-        if not self.uses_model:
+        if not self.models:
             refuse_without_model(
                 preset=self.preset,
                 ensemble=self.ensemble if self.ensemble > 1 else None,
-                **self._for_any_model,
+                base_url=self.base_url,
+                templates=self.templates,
+                max_tokens=self.max_tokens,
             )
 
     @property
@@ -67,17 +60,17 @@ class Options:
     def judges_all(self) -> bool:
         return self.screen or bool(self.preset)
 
-    @property
-    def uses_model(self) -> bool:
-        return bool(self.model or self.crawler_model or self.selector_model)
 
-    @property
-    def for_questions(self) -> dict[str, Any]:
-        """A server's model, as the arguments of `answer_question`."""
-        return {"model": self.model, **self._for_any_model} if self.model else {}
+def _language(name: str) -> str:
+    from citewalk.formats.fields.languages import language_code
 
-    @property
-    def _for_any_model(self) -> dict[str, Any]:
-        return {
-            name: getattr(self, name) or None for name in ("base_url", "templates", "max_tokens")
-        }
+    if code := language_code(name):
+        return code
+    raise UsageError(f'Unknown language "{name}". Give its English name or a code such as "en".')
+
+
+def _publication_type(name: str) -> str:
+    from citewalk.formats.fields.publication_types import known_types
+
+    name = clean(name).lower()
+    return [*known_types([name, name.removesuffix("s")]), name][0]

@@ -1,7 +1,8 @@
 """One search's whole state: what was asked, done, found, judged and decided."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from datetime import UTC, datetime
 from typing import Literal
 
 from citewalk.core.identity import merge, names_author, same_work
@@ -11,14 +12,19 @@ from citewalk.core.request import BUILT_IN, Judgement, Request
 from citewalk.core.source import Scope, SourceStatus
 from citewalk.core.text import title_key
 from citewalk.models.encoders import Vectors
-from citewalk.search.run.actions import Action, Citing, Expand, Given, Outcome
+from citewalk.search.run.actions import Action, Citing, Expand, Given, Hit, Outcome
+from citewalk.search.run.decisions import OWNER, Decision, Ledger, Mark, Verdict
 from citewalk.search.run.options import Options
 
 SEEDS = Given("seeds")
 WHOLE_LIBRARY = Given("library")
 
 State = Literal["running", "interrupted", "out of budget", "failed", "finished"]
-Verdict = Literal["yes", "no", "maybe"]
+Phase = Literal["embed", "steer", "crawl", "judge"]
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 @dataclass(slots=True)
@@ -45,14 +51,6 @@ class Finding:
     mentions: tuple[Mention, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Mark:
-    """The user's own decision, which outranks the Selector's."""
-
-    verdict: Verdict
-    note: str = ""
-
-
 @dataclass(slots=True, eq=False)
 class Candidate:
     paper: Paper
@@ -76,7 +74,7 @@ class Candidate:
     @property
     def user_verdict(self) -> Verdict | None:
         """Giving a paper as a seed says yes to it."""
-        return self.mark.verdict if self.mark else "yes" if self.is_seed else None
+        return (self.mark and self.mark.verdict) or ("yes" if self.is_seed else None)
 
     @property
     def is_selected(self) -> bool:
@@ -98,11 +96,15 @@ class Header:
     request: Request
     options: Options
     state: State = "running"
+    phase: Phase = "embed"
+    """What comes next, so that a killed search goes on exactly as an unbroken one."""
+    started_by: str = OWNER
     revision: int = 0
     """How often it has been stored."""
     leg: int = 0
     updated_in_leg: int | None = None
     judged_before_leg: int = 0
+    selected_before_leg: list[str] | None = None
     seconds: float = 0.0
     crawler: str = BUILT_IN
     selector: str = BUILT_IN
@@ -125,6 +127,9 @@ class Run:
         """In the order in which the Selector read them."""
         self.only_new = False
         """During an update, only what it finds is judged and shown."""
+        self.reopened: list[Candidate] = []
+        """Judged on less text than they have now, so to be judged again."""
+        self.ledger = Ledger()
         self._by_id: dict[str, Candidate] = {}
         self._by_title: dict[str, list[Candidate]] = {}
 
@@ -185,12 +190,12 @@ class Run:
         return not self.filtered_by(candidate.paper) or bool(candidate.user_verdict)
 
     def is_new(self, candidate: Candidate) -> bool:
-        """Whether the latest update found it first."""
-        return candidate.leg == self.header.updated_in_leg
+        """Whether the latest update, or searching on, found it first."""
+        leg = self.header.leg
+        return 0 < leg == candidate.leg and any(f.step.leg == leg for f in candidate.findings)
 
-    def warn(self, warning: str) -> None:
-        if warning not in self.header.warnings:
-            self.header.warnings.append(warning)
+    def warn(self, *warnings: str) -> None:
+        self.header.warnings = [*dict.fromkeys((*self.header.warnings, *warnings))]
 
     def plan(self, actions: Iterable[Action], *, new_round: bool = True) -> list[Step]:
         start, number = len(self.steps), self.rounds + new_round
@@ -198,7 +203,7 @@ class Run:
             self.steps.append(Step(len(self.steps), action, self.header.leg, number))
         return self.steps[start:]
 
-    def record(self, step: Step, outcome: Outcome, at: str) -> None:
+    def record(self, step: Step, outcome: Outcome) -> None:
         action = step.action
         depth = self._by_id[action.paper].depth + 1 if isinstance(action, Expand | Citing) else 0
         for hit in outcome.hits:
@@ -206,13 +211,38 @@ class Run:
             if not any(f.step is step and f.source == hit.source for f in candidate.findings):
                 finding = Finding(step, hit.source, hit.rank, hit.sections, hit.mentions)
                 candidate.findings.append(finding)
-        step.state, step.note, step.at = "failed" if outcome.failed else "done", outcome.note, at
+        step.state = "failed" if outcome.failed else "done"
+        step.note, step.at = outcome.note, now()
+
+    def record_given(self, origin: Given, hits: Sequence[Hit]) -> None:
+        for step in self.plan([origin] if hits else [], new_round=False):
+            self.record(step, Outcome(tuple(hits)))
 
     def record_judgements(self, candidates: Sequence[Candidate], made: Sequence[Judgement]) -> None:
         for candidate, judgement in zip(candidates, made, strict=True):
             candidate.judgement = judgement
             if candidate.is_judged:
                 self.judged.append(candidate)
+
+    def record_vectors(
+        self, candidates: Sequence[Candidate], made: Iterable[Vectors | None]
+    ) -> None:
+        for candidate, vector in zip(candidates, made, strict=True):
+            candidate.vector = vector
+
+    def record_ranking(self, scores: Mapping[Candidate, float]) -> None:
+        self.candidates = list(scores)
+        for candidate, score in scores.items():
+            candidate.score = score
+
+    def record_decisions(
+        self, log: Sequence[Decision], members: Iterable[str] = (), viewer: str | None = None
+    ) -> None:
+        """Give each paper the mark that this screener may see."""
+        self.ledger = Ledger(log, members, lambda id: c.paper.id if (c := self.find(id)) else id)
+        marks = self.ledger.marks(viewer)
+        for candidate in self.candidates:
+            candidate.mark = marks.get(candidate.paper.id)
 
     def add(self, paper: Paper, depth: int = 0) -> Candidate:
         """The candidate for this work, made or filled in from the record."""
@@ -222,10 +252,8 @@ class Run:
         for twin in twins:
             self._absorb(kept, twin)
         kept.depth = min(kept.depth, depth)
-        if paper is not kept.paper and (united := merge(kept.paper, paper)) != kept.paper:
-            if united.text != kept.paper.text:
-                kept.vector = None
-            kept.paper = united
+        if paper is not kept.paper:
+            self._fill_in(kept, paper)
         self._index(kept)
         return kept
 
@@ -234,16 +262,27 @@ class Run:
         self._index(candidate)
         return candidate
 
+    def _fill_in(self, candidate: Candidate, record: Paper) -> None:
+        if (united := merge(candidate.paper, record)) == candidate.paper:
+            return
+        if united.text != candidate.paper.text:
+            if candidate.is_judged:
+                place = self.judged.index(candidate)
+                self.header.judged_before_leg -= place < self.header.judged_before_leg
+                self.reopened.append(self.judged.pop(place))
+            candidate.vector = candidate.judgement = None
+        candidate.paper = united
+
     def _absorb(self, kept: Candidate, twin: Candidate) -> None:
         """Unite two candidates that a third record has shown to be one work."""
-        kept.paper = merge(kept.paper, twin.paper)
+        self._fill_in(kept, twin.paper)
         kept.findings += twin.findings
         kept.mark = kept.mark or twin.mark
         kept.leg, kept.depth = min(kept.leg, twin.leg), min(kept.depth, twin.depth)
-        if twin.is_judged and not kept.is_judged:
+        if twin.is_judged and not kept.is_judged and twin.paper.text == kept.paper.text:
             kept.judgement = twin.judgement
             self.judged[self.judged.index(twin)] = kept
-        for group in (self.candidates, self.judged, *self._by_title.values()):
+        for group in (self.candidates, self.judged, self.reopened, *self._by_title.values()):
             if twin in group:
                 group.remove(twin)
 

@@ -9,8 +9,7 @@ from citewalk.core.paper import Paper
 from citewalk.core.request import CriterionVerdict, Judgement, Request
 from citewalk.core.text import clean, shorten
 from citewalk.models.language.tally import Tally
-from citewalk.models.language.templates import Templates, fill
-from citewalk.search.crawling.sessions import LONGEST_TITLE, in_full
+from citewalk.models.language.templates import LONGEST_TITLE, Templates, fill, in_full
 from citewalk.search.selecting.criteria import is_publication_kind
 from citewalk.search.selecting.verdicts import LABELS, Verdict, probability_of_true, read_verdict
 from citewalk.text.passages import excerpt, locate_quote

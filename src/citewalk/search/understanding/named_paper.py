@@ -25,7 +25,7 @@ def is_named(request: Request, paper: Paper) -> bool:
 
 
 def as_reference(text: str) -> Reference:
-    """An id or a title as a person typed it. One word may be either."""
+    """An id or a title as a person typed it. A file's own id may look like either."""
     if id := pasted_id(text):
         return Reference(id)
-    return Reference("" if " " in text else text, text)
+    return Reference(text, text)

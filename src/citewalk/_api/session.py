@@ -1,0 +1,212 @@
+"""The one way into citewalk, for the Python API, the command line, the web app and MCP."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import AbstractAsyncContextManager, ExitStack, closing, contextmanager
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+from citewalk._api.lookups import Lookups
+from citewalk._api.runs import StoredRun, Work
+from citewalk.core.errors import CitewalkError, UsageError
+from citewalk.core.settings import home, load
+from citewalk.core.source import Query, Scope
+from citewalk.core.spec import AgentModels, Method, ModelChoice, QuestionSpec, SearchSpec, Setup
+from citewalk.library.importing import Progress
+from citewalk.models.language.opening import split_spec
+from citewalk.models.language.templates import load_templates
+from citewalk.qa.answer import Answer
+from citewalk.qa.asking import answer_question, checked_question
+from citewalk.qa.retrieval import Retrieve
+from citewalk.search.crawling.seeds import read_known
+from citewalk.search.engine import Engine
+from citewalk.search.results.result import Result
+from citewalk.search.run.decisions import OWNER
+from citewalk.search.run.options import Options
+from citewalk.search.run.store import RunStore
+from citewalk.workspace import DEMO, Workspace
+
+
+class Session:
+    """Searches and answers with one setup, and works on stored runs.
+
+    A `served` session acts for callers who are not the owner: they name no file, and a run that
+    was made with another setup can be read but not taken further. Elsewhere a run brings its own.
+    """
+
+    def __init__(
+        self, setup: Setup | None = None, *, served: bool = False, caller: str = OWNER
+    ) -> None:
+        self.setup = setup or Setup()
+        self.served = served
+        self.caller = caller
+        self.options = Options.of(self.setup, Method())
+        self._closing = ExitStack()
+        self._store: RunStore | None = None
+        self._workspace: Workspace | None = None
+        # A server's mistakes show when it starts, not at its first request.
+        self.services = _services(self.options) if served else self.options.sources
+        for spec in self.setup.models:
+            split_spec(spec)
+        if self.setup.templates:
+            load_templates(Path(self.setup.templates))
+
+    def __enter__(self) -> Self:
+        self._store = self._closing.enter_context(closing(RunStore(home())))
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._store = self._workspace = None
+        self._closing.close()
+
+    def open(self, *, create: bool = False) -> Workspace:
+        """With `create`, a folder that is missing or empty becomes a library."""
+        if not self._workspace:
+            location, folder = self.options.library, Path(self.options.library)
+            is_new = create and folder.is_absolute() and not any(folder.glob("*"))
+            self._workspace = self._closing.enter_context(Workspace(location, create=is_new))
+            if is_new and self._workspace.library:
+                self._workspace.library.index_keywords()
+        return self._workspace
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.open()
+
+    @property
+    def is_demo(self) -> bool:
+        return self.options.library == DEMO
+
+    @property
+    def library_name(self) -> str:
+        return "demo" if self.is_demo else Path(self.options.library).name
+
+    @property
+    def has_local_model(self) -> bool:
+        return any(split_spec(spec)[0] == "hf" for spec in self.setup.models)
+
+    @property
+    def papers(self) -> Lookups:
+        return Lookups(self.workspace, self.options.sources)
+
+    def warm_up(self) -> None:
+        """Load the encoders and page the indexes in, so that the first search is quick too."""
+        self.workspace.embedder.request("paper")
+        self.workspace.cross_encoder.tokens("paper")
+        if (library := self.workspace.library) and not library.store.is_empty():
+            library.find(Query("paper"), Scope(), 1)
+
+    def plan(self, spec: SearchSpec, sources: Sequence[str] | None = None) -> Work:
+        """Check and understand a search. `sources` narrows the session's services."""
+        if not (spec.query.strip() or spec.like):
+            raise UsageError(
+                "The query is empty. Describe the papers that you need, or give seeds."
+            )
+        options = replace(Options.of(self.setup, spec), sources=self._narrowed(sources))
+        like, check = (read_known(known, files=not self.served) for known in spec.known)
+        run = Engine(self.workspace).new_run(spec, options, started_by=self.caller)
+        return Work(self, run, like, check)
+
+    async def search(
+        self,
+        spec: SearchSpec,
+        *,
+        top: int | None = None,
+        progress: Callable[[str], None] | None = None,
+    ) -> Result:
+        work = await asyncio.to_thread(self.plan, spec)
+        await work.carry_out(progress)
+        return work.result(top)
+
+    async def ask(self, spec: QuestionSpec, sources: Sequence[str] | None = None) -> Answer:
+        question, dates = checked_question(spec.question), spec.dates
+        # A server's other model options may be for its Crawler or Selector alone.
+        model = self.setup.part(ModelChoice) if self.setup.model or not self.served else {}
+        workspace = await asyncio.to_thread(self.open)
+        return await answer_question(
+            question, workspace, sources=self._narrowed(sources), dates=dates, **model
+        )
+
+    def retriever(
+        self, name: str | None, progress: Progress
+    ) -> AbstractAsyncContextManager[Retrieve]:
+        from citewalk.evaluation.retrievers import open_retriever
+
+        return open_retriever(name, self.workspace, (), progress, {})
+
+    def runs(self, limit: int = -1, *, deleted: bool = False) -> list[StoredRun]:
+        """Newest first."""
+        with self.store() as store:
+            return [StoredRun.of(self, store, id) for id in store.ids(limit, deleted=deleted)]
+
+    def run(self, name: str, *, deleted: bool = False) -> StoredRun:
+        """The run with this id, or a unique part of it; "last" is the caller's own newest."""
+        with self.store() as store:
+            id = store.full_id(name, caller=self.caller, deleted=deleted)
+            return StoredRun.of(self, store, id)
+
+    @contextmanager
+    def store(self) -> Iterator[RunStore]:
+        """Outside a `with`, a session keeps nothing open."""
+        if self._store:
+            yield self._store
+        else:
+            with closing(RunStore(home())) as store:
+                yield store
+
+    @contextmanager
+    def workspace_of(self, stored: Options) -> Iterator[Workspace]:
+        """Where a stored run's papers came from."""
+        if self.served and (refusal := self._foreign_sources(stored)):
+            raise CitewalkError(refusal)
+        if self.served or (self._workspace and stored.library == self.options.library):
+            yield self.workspace
+            return
+        if (folder := Path(stored.library)).is_absolute() and not folder.exists():
+            raise CitewalkError(
+                f"This run's library is no longer at {folder}. "
+                "Say where it is now: citewalk runs relink RUN --library DIR"
+            )
+        with Workspace(stored.library) as workspace:
+            yield workspace
+
+    def cannot_resume(self, stored: Options) -> str | None:
+        """Why a stored run may not be taken further here, if it may not."""
+        if not self.served:
+            return None
+        theirs, ours = (each.part(AgentModels) for each in (stored, self.options))
+        if stored.models and any(
+            (theirs[name] or None) != (ours[name] or None) for name in ours.keys() - {"max_tokens"}
+        ):
+            return "This search used another language model. Serve with that one to resume it."
+        return self._foreign_sources(stored)
+
+    def _foreign_sources(self, stored: Options) -> str | None:
+        if stored.library != self.options.library:
+            return "This search used another library, or none. Serve that one to take it further."
+        try:
+            used = _services(stored)
+        except UsageError:  # a service whose key has gone since
+            used = stored.sources
+        if extra := set(used) - set(self.services):
+            return f"This search used {', '.join(sorted(extra))}, which this server does not."
+        return None
+
+    def _narrowed(self, asked: Sequence[str] | None) -> tuple[str, ...]:
+        if asked is None:
+            return self.services
+        if not self.services and asked:
+            raise UsageError("This server was started without live services. Leave out `sources`.")
+        if not set(asked) <= set(self.services) or not (asked or self.options.library):
+            raise UsageError(f"Choose sources from this server's: {', '.join(self.services)}.")
+        return tuple(name for name in self.services if name in asked)
+
+
+def _services(options: Options) -> tuple[str, ...]:
+    if options.library and not options.sources:
+        return ()
+    from citewalk.sources import chosen_names
+    from citewalk.sources.settings import SourceSettings
+
+    return tuple(chosen_names(options.sources, load(SourceSettings, "sources")))

@@ -1,0 +1,59 @@
+"""`citewalk runs mark` and `undo`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import citewalk
+from citewalk.cli.options import RunId
+from citewalk.cli.terminal import say, warn
+from citewalk.core.errors import CitewalkError, UsageError
+from citewalk.core.text import count, shorten
+
+_UNDONE_SHOWN = 20
+
+
+def mark(
+    run: RunId,
+    paper: Annotated[str, typer.Argument(help="A paper's id, or its title's first words.")] = "",
+    verdict: Annotated[str, typer.Argument(help="yes, no or maybe; none takes a mark back.")] = "",
+    note: Annotated[str | None, typer.Option(help="A note. Left out, the old one stays.")] = None,
+    file: Annotated[
+        Path | None,
+        typer.Option(help="Take many decisions from a CSV, TSV or xlsx file.", exists=True),
+    ] = None,
+    overwrite: Annotated[
+        bool, typer.Option("--overwrite", help="Let the file change earlier decisions and notes.")
+    ] = False,
+) -> None:
+    """Record your own decisions, which outrank the Selector's."""
+    from citewalk._api import KEEP
+
+    if bool(file) == bool(paper) or (paper and not verdict and note is None):
+        raise UsageError("Give either a paper and yes, no or maybe, or --file FILE.")
+    stored, marked = citewalk.open_run(run), 1
+    if file:
+        report = stored.mark_from(file, overwrite=overwrite)
+        for problem in report.problems:
+            warn(f"Skipped {problem}")
+        for change in report.held:
+            warn(f"Not changed: {change}")
+        if report.held:
+            say(f"To make {count(len(report.held), 'such change')} too, add --overwrite.")
+        if not ((marked := report.marked) or report.held):
+            raise CitewalkError(f"{file} holds no decision that could be taken.")
+    else:
+        stored.mark(paper, verdict or KEEP, note)
+    say(
+        f"Marked {count(marked, 'paper')} in “{shorten(stored.query or 'papers like yours', 60)}”. "
+        f"To search on: citewalk runs resume {stored.id}"
+    )
+
+
+def undo(run: RunId) -> None:
+    """Reverse your last decision, or your last file of them."""
+    undone = citewalk.open_run(run).undo()
+    for each in undone[:_UNDONE_SHOWN]:
+        say(f"“{shorten(each.title, 70)}” is {each.mark or 'unmarked'} again.")
+    say(f"Undid {count(len(undone), 'decision')}.")

@@ -1,0 +1,149 @@
+"""One leg of a run, the same for every Crawler and Selector.
+
+The stages read the run and return values. Only this loop and the engine write them into it.
+"""
+
+import asyncio
+from collections import Counter
+from collections.abc import Awaitable, Callable
+
+from citewalk.core.text import count, shorten
+from citewalk.search.agents import Agents
+from citewalk.search.crawling.executor import Executor
+from citewalk.search.ranking.ranker import Ranker
+from citewalk.search.run.actions import Search, Verbatim, kind_of
+from citewalk.search.run.state import Candidate, Phase, Run, Step
+from citewalk.search.selecting.budget import has_run_dry, judgements_left
+from citewalk.workspace import Workspace
+
+_BATCH = 20
+_CRAWL_SHARE_OF_TIME = 0.8
+_EMBEDDED_OF_A_MARK = 100
+
+
+class Leg:
+    """`checkpoint` stores the run and tells the user what is happening."""
+
+    def __init__(
+        self,
+        run: Run,
+        agents: Agents,
+        executor: Executor,
+        ranker: Ranker,
+        workspace: Workspace,
+        checkpoint: Callable[[str], Awaitable[None]],
+    ) -> None:
+        self._run = run
+        self._agents = agents
+        self._executor = executor
+        self._ranker = ranker
+        self._workspace = workspace
+        self._checkpoint = checkpoint
+        self._attempted: set[tuple[Candidate, str]] = set()
+
+    async def carry_out(self) -> bool:
+        """Crawl and judge. False if the time ran out."""
+        seconds, in_time = self._run.options.max_seconds, True
+        start = asyncio.get_running_loop().time()
+        self._executor.finish_by(seconds and start + _CRAWL_SHARE_OF_TIME * seconds)
+        await (self._embed() if self._run.header.phase == "embed" else self._rank())
+        for share, work in ((_CRAWL_SHARE_OF_TIME, self._crawl), (1.0, self._judge_rest)):
+            try:
+                async with asyncio.timeout_at(seconds and start + share * seconds):
+                    await work()
+            except TimeoutError:
+                in_time = False
+        await self._rank()
+        return in_time
+
+    async def _crawl(self) -> None:
+        phases = {"crawl": self._fetch, "embed": self._embed, "steer": self._judge_leaders}
+        while phase := phases.get(self._run.header.phase):
+            await phase()
+
+    async def _fetch(self) -> None:
+        run = self._run
+        if steps := run.pending or run.plan(await self._agents.crawler.next_actions(run)):
+            await self._checkpoint(_describe(steps))
+            outcomes = await self._executor.execute([step.action for step in steps])
+            for step, outcome in zip(steps, outcomes, strict=True):
+                run.record(step, outcome)
+        run.header.phase = "embed" if steps else "judge"
+
+    async def _embed(self) -> None:
+        """Give the most promising candidates a vector."""
+        run, library = self._run, self._workspace.library
+        if library and (lacking := [c for c in run.candidates if c.vector is None]):
+            stored = await asyncio.to_thread(library.stored_vectors, [c.paper for c in lacking])
+            run.record_vectors(lacking, stored)
+        if run.candidates:
+            await self._rank(f"Ranked {count(len(run.candidates), 'paper')}")
+        if lacking := _worth_embedding(run):
+            texts = [candidate.paper.text for candidate in lacking]
+            made = await asyncio.to_thread(self._workspace.embedder.papers, texts)
+            run.record_vectors(lacking, made)
+        run.header.phase = "steer" if run.rounds and not run.pending else "crawl"
+        if lacking:
+            await self._rank(f"Read {count(len(lacking), 'paper')} for meaning")
+
+    async def _judge_leaders(self) -> None:
+        """Judge what is new among the best, so that the Crawler can steer by it."""
+        leaders = [c for c in self._run.eligible() if not c.user_verdict]
+        waiting = [*filter(self._is_waiting, leaders[: self._agents.crawler.reads])]
+        while waiting:
+            batch, waiting = waiting[:_BATCH], waiting[_BATCH:]
+            if not await self._judge(batch, then="steer" if waiting else "crawl"):
+                break
+        self._run.header.phase = "crawl"
+
+    async def _judge_rest(self) -> None:
+        """Work down the ranking until the budget or the yield runs out."""
+        run = self._run
+        size = max(_BATCH, len(run.candidates) // 100)  # each batch costs a ranking of the pool
+        while True:
+            pool = dict.fromkeys((*run.reopened, *(() if has_run_dry(run) else run.eligible())))
+            if not await self._judge([*filter(self._is_waiting, pool)][:size], run.header.phase):
+                return
+
+    def _is_waiting(self, candidate: Candidate) -> bool:
+        is_settled = candidate.is_judged or candidate.user_verdict
+        return not (is_settled or (candidate, candidate.paper.abstract) in self._attempted)
+
+    async def _judge(self, batch: list[Candidate], then: Phase) -> bool:
+        run = self._run
+        if not (batch := batch[: judgements_left(run)]):
+            return False
+        self._attempted.update((candidate, candidate.paper.abstract) for candidate in batch)
+        made = await self._agents.selector.judge(run.request, [c.paper for c in batch])
+        run.record_judgements(batch, made)
+        run.header.phase = then
+        await self._rank(f"Judged {count(len(run.judged), 'paper')}")
+        return any(candidate.is_judged for candidate in batch)
+
+    async def _rank(self, message: str = "") -> None:
+        self._run.record_ranking(await asyncio.to_thread(self._ranker.rank, self._run.candidates))
+        if message:
+            await self._checkpoint(message)
+
+
+def _worth_embedding(run: Run) -> list[Candidate]:
+    """The best papers that are still open, and enough of the marked ones to learn from."""
+    if run.options.preset:
+        return []
+    depth = run.options.amounts.embedded * (run.rounds + 2) // 3 + run.header.judged_before_leg
+    most: dict[str | None, int] = dict.fromkeys(("yes", "no", "maybe"), _EMBEDDED_OF_A_MARK)
+    most[None] = depth
+    groups = {verdict: [c for c in run.candidates if c.user_verdict == verdict] for verdict in most}
+    for verdict in filter(None, most):  # those that have a vector use up their mark's share
+        groups[verdict].sort(key=lambda candidate: candidate.vector is None)
+    return [
+        c for verdict, each in groups.items() for c in each[: most[verdict]] if c.vector is None
+    ]
+
+
+def _describe(steps: list[Step]) -> str:
+    kinds = Counter(kind_of(step.action) for step in steps)
+    if followed := max(kinds["expand"], kinds["citing"]):
+        return f"Following the citations of {count(followed, 'paper')}"
+    queries = [step.action.query for step in steps if isinstance(step.action, Search | Verbatim)]
+    return f"Searching for “{shorten(queries[0], 60)}”" if queries else "Looking papers up"

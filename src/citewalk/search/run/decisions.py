@@ -1,0 +1,133 @@
+"""People's decisions on a run's papers: a log that only grows, and the marks that follow."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+Verdict = Literal["yes", "no", "maybe"]
+Stage = Literal["abstract", "full-text"]
+STAGES: tuple[Stage, ...] = ("abstract", "full-text")
+OWNER, ASSISTANT = "", "assistant"
+"""The screener who gives no name, and the program that decides for them over MCP."""
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    paper: str
+    verdict: Verdict | Literal[""] | None = None
+    """An empty one takes the screener's verdict back, and None leaves it."""
+    note: str | None = None
+    screener: str = OWNER
+    stage: Stage = "abstract"
+    reason: str = ""
+    at: str = ""
+    act: str = ""
+    """What the decisions of one command share. With the paper, it names one on any machine."""
+    undoes: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class Mark:
+    """Where a paper stands with people. Its verdict outranks the Selector's."""
+
+    verdict: Verdict | None
+    note: str = ""
+    stage: Stage = "abstract"
+    reason: str = ""
+    by_assistant: bool = False
+
+
+class Ledger:
+    """The log, folded. Two or more named screeners are a team, and each has a vote."""
+
+    def __init__(
+        self,
+        log: Sequence[Decision] = (),
+        members: Iterable[str] = (),
+        paper_of: Callable[[str], str] = str,
+    ) -> None:
+        self.log = log
+        names = (*members, *(decision.screener for decision in log))
+        self.members = [name for name in dict.fromkeys(names) if name not in (OWNER, ASSISTANT)]
+        self.is_team = len(self.members) > 1
+        self._votes: dict[tuple[str, Stage], dict[str, Decision]] = defaultdict(dict)
+        self._notes: dict[tuple[str, str], str] = {}
+        self.papers = dict.fromkeys(paper_of(decision.paper) for decision in log)
+        for decision in log:
+            paper, voter = paper_of(decision.paper), self._voter(decision.screener)
+            if decision.verdict is not None:
+                self._votes[paper, decision.stage][voter] = decision
+            if decision.note is not None:
+                self._notes[paper, voter] = decision.note
+
+    def votes(self, paper: str, stage: Stage) -> list[Decision]:
+        """People's standing verdicts, in the order in which they first gave one."""
+        latest = self._votes.get((paper, stage), {}).values()
+        return [vote for vote in latest if vote.verdict and vote.screener != ASSISTANT]
+
+    def vote(
+        self, paper: str, stage: Stage, screener: str, *, taken_back: bool = False
+    ) -> Decision | None:
+        latest = self._votes.get((paper, stage), {}).get(self._voter(screener))
+        return latest if latest and (latest.verdict or taken_back) else None
+
+    def note(self, paper: str, screener: str) -> str:
+        return self._notes.get((paper, self._voter(screener)), "")
+
+    def settled(self, paper: str, stage: Stage) -> Decision | None:
+        """In a team, what the first two agree on, or else what a third says."""
+        votes = self.votes(paper, stage)
+        if not self.is_team:
+            return votes[0] if votes else None
+        if len(votes) > 1 and votes[0].verdict == votes[1].verdict:
+            return votes[0] if votes[0].reason else votes[1]
+        return votes[-1] if len(votes) > 2 else None
+
+    def marks(self, viewer: str | None) -> dict[str, Mark]:
+        """What a screener may see: their own verdicts, and the team's once they are settled.
+
+        With no viewer, only what everybody may see.
+        """
+        marks = ((paper, self._mark(paper, viewer)) for paper in self.papers)
+        return {paper: mark for paper, mark in marks if mark.verdict or mark.note}
+
+    def undoing(self, screener: str) -> list[Decision]:
+        """What reverses the screener's last command that gave or took back a verdict."""
+        undone = {decision.undoes for decision in self.log}
+        acts = (
+            d.act
+            for d in reversed(self.log)
+            if d.screener == screener and d.verdict is not None and not d.undoes
+        )
+        if (act := next((each for each in acts if each not in undone), None)) is None:
+            return []
+        first = next(place for place, d in enumerate(self.log) if d.act == act)
+        before = Ledger(self.log[:first], self.members)
+
+        def reverse(made: Decision) -> Decision:
+            earlier = before.vote(made.paper, made.stage, screener)
+            is_unedited = made.note == self.note(made.paper, screener)
+            return replace(
+                made,
+                verdict=None if made.verdict is None else earlier.verdict if earlier else "",
+                reason=earlier.reason if earlier else "",
+                note=before.note(made.paper, screener) if is_unedited else None,
+                undoes=act,
+            )
+
+        return [reverse(decision) for decision in self.log if decision.act == act]
+
+    def _mark(self, paper: str, viewer: str | None) -> Mark:
+        own = OWNER if viewer is None and not self.is_team else viewer
+        notes = (self.note(paper, name) for name in (own, ASSISTANT) if name is not None)
+        note = next(filter(None, notes), "")
+        for stage in reversed(STAGES):
+            mine = None if own is None else self.vote(paper, stage, own)
+            shown = self.settled(paper, stage) or mine or self.vote(paper, stage, ASSISTANT)
+            if shown and shown.verdict:
+                return Mark(shown.verdict, note, stage, shown.reason, shown.screener == ASSISTANT)
+        return Mark(None, note)
+
+    def _voter(self, screener: str) -> str:
+        return screener if self.is_team or screener == ASSISTANT else OWNER

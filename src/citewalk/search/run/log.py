@@ -1,0 +1,60 @@
+"""The stored log of decisions. Rows are appended, and never changed."""
+
+import secrets
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import fields, replace
+from datetime import UTC, datetime, timedelta
+from operator import attrgetter
+
+from citewalk.core.database import Database
+from citewalk.search.run.decisions import Decision, Ledger
+
+_NAMES = [each.name for each in fields(Decision)]
+_INSERT = f"INSERT OR IGNORE INTO decisions VALUES (NULL, ?{', ?' * len(_NAMES)})"
+
+
+class DecisionLog:
+    def __init__(self, database: Database, run: str) -> None:
+        self._database = database
+        self._run = run
+
+    def read(self) -> list[Decision]:
+        sql = f"SELECT {', '.join(_NAMES)} FROM decisions WHERE run = ? ORDER BY at, act, number"
+        return [Decision(*row) for row in self._database.rows(sql, self._run)]
+
+    def members(self) -> list[str]:
+        sql = "SELECT name FROM screeners WHERE run = ? ORDER BY rowid"
+        return [name for (name,) in self._database.rows(sql, self._run)]
+
+    def ledger(self, viewer: str = "") -> Ledger:
+        return Ledger(self.read(), [*self.members(), viewer])
+
+    def size(self) -> int:
+        return int(self._database.value("SELECT count(*) FROM decisions WHERE run = ?", self._run))
+
+    def papers(self) -> int:
+        sql = "SELECT count(DISTINCT paper) FROM decisions WHERE run = ?"
+        return int(self._database.value(sql, self._run))
+
+    def append(self, decide: Callable[[], Iterable[Decision]]) -> list[Decision]:
+        """Log one command's decisions. No other writer comes between `decide` and the write."""
+        with self._database.transaction() as connection:
+            at, act = self._now(), secrets.token_hex(8)
+            made = [replace(decision, at=at, act=act) for decision in decide()]
+            connection.executemany(_INSERT, self._rows(made))
+        return made
+
+    def merge(self, decisions: Sequence[Decision]) -> int:
+        """Take in another copy's decisions, and count those that were new."""
+        with self._database.transaction() as connection:
+            return max(connection.executemany(_INSERT, self._rows(decisions)).rowcount, 0)
+
+    def _rows(self, decisions: Sequence[Decision]) -> list[tuple[object, ...]]:
+        return [(self._run, *row) for row in map(attrgetter(*_NAMES), decisions)]
+
+    def _now(self) -> str:
+        """Later than every logged decision, even if clocks disagree."""
+        now = datetime.now(UTC)
+        if latest := self._database.value("SELECT max(at) FROM decisions WHERE run = ?", self._run):
+            now = max(now, datetime.fromisoformat(latest) + timedelta(microseconds=1))
+        return now.isoformat(timespec="microseconds")
