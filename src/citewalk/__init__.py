@@ -14,6 +14,7 @@ if _TYPE_CHECKING:
         Paper,
         RankedPaper,
         Result,
+        StoredLibrary,
         StoredRun,
         UsageError,
         ask,
@@ -24,6 +25,7 @@ if _TYPE_CHECKING:
         import_papers,
         import_papers_async,
         list_runs,
+        open_library,
         open_run,
     )
 
@@ -34,6 +36,7 @@ __all__ = [
     "Paper",
     "RankedPaper",
     "Result",
+    "StoredLibrary",
     "StoredRun",
     "UsageError",
     "ask",
@@ -44,6 +47,7 @@ __all__ = [
     "import_papers",
     "import_papers_async",
     "list_runs",
+    "open_library",
     "open_run",
 ]
 

@@ -57,9 +57,7 @@ def stored(folder):
             )
 
 
-@pytest.mark.parametrize(
-    "name", [name for name in CASES if not name.startswith(("dup", "distinct"))]
-)
+@pytest.mark.parametrize("name", CASES)
 def test_case(name, tmp_path):
     case, folder = CASES[name], tmp_path / "library"
     for file in filter(None, (case.get("after"), name)):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from citewalk.core.identity import same_person
+from citewalk.core.authors import same_person
 from citewalk.core.paper import Paper
 from citewalk.formats.reading import read_papers
 from citewalk.formats.records import Deletion, Problem

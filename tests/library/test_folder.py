@@ -15,6 +15,7 @@ from citewalk.core.dates import DateRange
 from citewalk.core.paper import Paper
 from citewalk.core.source import Query, Scope
 from citewalk.library.embedded.library import EmbeddedLibrary
+from citewalk.library.holdings import Holding, ImportedRecord
 from citewalk.models.encoders import quantise, unit
 
 
@@ -106,7 +107,7 @@ def test_the_shortlist_finds_the_nearest_of_many_vectors_within_any_dates(tmp_pa
         Paper(f"p{n}", str(n), published="2020" if n % 200 else "1990") for n in range(20_000)
     ]
     with closing(EmbeddedLibrary(tmp_path, Embedder(), create=True)) as library:
-        library.store.write([(None, paper) for paper in papers])
+        library.store.write([(None, Holding.of([ImportedRecord(p, "")])) for p in papers])
         library.index_vectors()
         best = [papers[n] for n in np.argsort(-(rows @ unit(topics[0])), kind="stable")]
         for scope in (Scope(), Scope(DateRange.parse("2000"))):

@@ -98,17 +98,6 @@ def test_merging_in_any_order_keeps_every_id_field_and_link(new_library, records
     assert {paper["id"] for paper in cited} == {"r1", "r2"}
 
 
-def test_a_deletion_leaves_the_store_and_both_indexes(library, tmp_path):
-    import_papers(
-        library, {"id": "pmid:7", "title": TITLE}, {"id": "b", "title": "Sparse"}, vectors=True
-    )
-    (tmp_path / "update.xml").write_text(
-        "<PubmedArticleSet><DeleteCitation><PMID>7</PMID></DeleteCitation></PubmedArticleSet>"
-    )
-    assert api.import_papers(tmp_path / "update.xml", library, vectors=False).deleted == 1
-    assert ids(found(TITLE, library)) == ["b"]
-
-
 def test_files_that_both_count_from_one_keep_their_own_links(library):
     import_papers(library, {"id": "1", "title": "Lava flows"}, {"id": "2", "title": "Basalt"})
     citing = {"id": "1", "title": "Sleep", "references": [{"id": "2", "title": "Naps"}]}

@@ -2,11 +2,13 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
 from commands import citewalk, ids, import_papers, search
 
+from citewalk import open_library
 from citewalk.models.language.templates import load_templates
 from citewalk.training.recipe import load_recipe
 
@@ -25,6 +27,15 @@ def check_library(library):
     assert {"survey", "barn", "ears"} <= set(ids(result))
     assert result["warnings"] == []
     assert ids(search("10.5555/barn", library)) == ["barn"]
+    with open_library(library) as opened:
+        before, barn = opened.export(), opened.paper("barn")
+        [earlier] = opened.imports()
+        assert earlier.added == opened.count() == opened.papers(import_id=earlier.id).total
+        assert (opened.export(), opened.missing_vectors()) == (before, 0)
+        report = opened.import_papers(replace(barn, id="pmid:1", aliases=()), vectors=False)
+        assert [pair.papers[0].id for pair in opened.duplicates()] in (["barn"], ["pmid:1"])
+        assert opened.remove_import(opened.imports()[-1].id) == report.added == 1
+        assert (opened.export(), opened.missing_vectors()) == (before, 0)
     assert import_papers(library, {"id": "barn", "title": "Barn owls hunt voles"})["merged"] == 1
 
 

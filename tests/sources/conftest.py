@@ -7,8 +7,9 @@ from sources.standin import Catalogue, StandIn
 
 from citewalk.core.cache import Cache
 from citewalk.core.settings import Settings, load
+from citewalk.formats.records import Entry, Origin
 from citewalk.library.embedded.library import EmbeddedLibrary
-from citewalk.library.importing import import_records
+from citewalk.library.importing import Feed, import_records
 from citewalk.library.report import ImportReport
 from citewalk.models.encoders import Embedder
 from citewalk.sources import open_sources, pace
@@ -23,7 +24,8 @@ def catalogue(tmp_path_factory, session_environment):
     with closing(
         EmbeddedLibrary(tmp_path_factory.mktemp("served"), embedder, create=True)
     ) as library:
-        import_records(library, corpus.PAPERS, ImportReport(), lambda *_: None)
+        entries = [Entry(paper, Origin("corpus")) for paper in corpus.PAPERS]
+        import_records(library, [Feed("corpus", entries)], ImportReport())
         yield Catalogue(library)
 
 

@@ -1,61 +1,45 @@
 """Filling a library."""
 
 import asyncio
-from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterable
 
-from citewalk._api.arguments import Location, blocking, several
-from citewalk.core.errors import CitewalkError, UsageError
-from citewalk.core.identity import merge
-from citewalk.core.paper import Paper, Reference
-from citewalk.core.source import Scope, outages
-from citewalk.formats.reading import read_papers
-from citewalk.formats.records import Record
-from citewalk.library.importing import Progress, add_vectors, import_records
+from citewalk._api.arguments import Location
+from citewalk._api.feeds import Importable, listed
+from citewalk._api.libraries import open_library
+from citewalk.core.errors import CitewalkError
+from citewalk.library.importing import Progress
 from citewalk.library.report import ImportReport
-from citewalk.search.crawling.executor import Executor
-from citewalk.workspace import Workspace, library_location
-
-_LOOKUP_BATCH = 100
 
 
 def import_papers(
-    files: Location | Iterable[Location],
+    files: Importable | Iterable[Importable],
     library: Location,
     *,
     vectors: bool = True,
     sources: Iterable[str] = (),
+    replace: bool = False,
     progress: Progress | None = None,
 ) -> ImportReport:
-    """Add the papers in these files and folders to a library, which is made if need be.
+    """Add papers to a library, which is made if need be: files, folders, dicts or `Paper`s.
 
-    `sources` are the services that are asked for records that hold only an id. `progress` gets a
-    stage's name, the items done and their total (or None).
+    `sources` are the services that are asked for records that hold only an id. With `replace`, a
+    record's values take the place of its paper's. `progress` gets a stage's name, the items done
+    and their total (or None).
     """
-    paths = [Path(file) for file in several(files)]
-    if not paths:
-        raise UsageError("Name the files to import.")
-    for path in paths:
-        if not path.exists():
-            raise CitewalkError(f"There is no file {path}. Nothing was imported.")
-    services, report, tell = several(sources), ImportReport(), progress or (lambda *_: None)
-    with Workspace(library_location(library), create=True) as workspace:
-        assert workspace.library
-        records: Iterator[Record] = (record for path in paths for record in read_papers(path))
-        if services:
-            records = _with_ids_looked_up(records, workspace, services, report)
-        import_records(workspace.library, records, report, tell)
-        if vectors:
-            add_vectors(workspace.library, tell)
-    return report
+    items = listed(files)
+    with open_library(library, create=True) as opened:
+        return opened.import_papers(
+            items, vectors=vectors, sources=sources, replace=replace, progress=progress
+        )
 
 
 async def import_papers_async(
-    files: Location | Iterable[Location],
+    files: Importable | Iterable[Importable],
     library: Location,
     *,
     vectors: bool = True,
     sources: Iterable[str] = (),
+    replace: bool = False,
     progress: Progress | None = None,
 ) -> ImportReport:
     """`import_papers` in a worker thread. Cancelling stops it after the current batch."""
@@ -68,28 +52,11 @@ async def import_papers_async(
             progress(stage, done, total)
 
     return await asyncio.to_thread(
-        import_papers, files, library, vectors=vectors, sources=sources, progress=tell
+        import_papers,
+        files,
+        library,
+        vectors=vectors,
+        sources=sources,
+        replace=replace,
+        progress=tell,
     )
-
-
-def _with_ids_looked_up(
-    records: Iterable[Record], workspace: Workspace, services: Sequence[str], report: ImportReport
-) -> Iterator[Record]:
-    async def look_up(papers: list[Paper]) -> list[Paper]:
-        async with workspace.sources(services) as sources:
-            executor = Executor(sources, Scope(), {p.id: p for p in papers}.__getitem__)
-            found = await executor.resolve([Reference(paper.id) for paper in papers])
-            down = outages(executor.statuses())
-        report.warnings += [each for each in down if each not in report.warnings]
-        return [
-            merge(full, bare) if full else bare for bare, full in zip(papers, found, strict=True)
-        ]
-
-    bare: list[Paper] = []
-    for record in records:
-        if isinstance(record, Paper) and not record.text:
-            bare.append(record)
-        else:
-            yield record
-    for start in range(0, len(bare), _LOOKUP_BATCH):
-        yield from blocking(look_up)(bare[start : start + _LOOKUP_BATCH])

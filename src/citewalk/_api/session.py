@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+from citewalk._api.libraries import StoredLibrary
 from citewalk._api.lookups import Lookups
 from citewalk._api.runs import StoredRun, Work
 from citewalk.core.errors import CitewalkError, UsageError
@@ -73,6 +74,10 @@ class Session:
     @property
     def workspace(self) -> Workspace:
         return self.open()
+
+    @property
+    def library(self) -> StoredLibrary:
+        return StoredLibrary(self.workspace)
 
     @property
     def is_demo(self) -> bool:

@@ -14,6 +14,7 @@ from citewalk.cli import (
     eval_search,
     eval_selector,
     importing,
+    library,
     mcp,
     runs,
     search,
@@ -39,6 +40,7 @@ evaluations.command("qa")(eval_qa.eval_qa)
 app.command()(search.search)
 app.command()(ask.ask)
 app.command("import")(importing.import_files)
+app.add_typer(library.app, name="library")
 app.add_typer(runs.app, name="runs")
 app.command()(serve.serve)
 app.command()(mcp.mcp)

@@ -31,11 +31,13 @@ def import_files(
         list[str] | None,
         typer.Option(help="A live service to fetch lists of ids from.", metavar="NAME"),
     ] = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Take a record's values where its paper has others.")
+    ] = False,
     format: options.TableOrJson = PlainFormat.TABLE,
 ) -> None:
     """Add papers to a library. Importing again fills gaps and finishes what was cut short."""
-    from citewalk import import_papers
-    from citewalk.library.importing import VECTOR_STAGE
+    from citewalk._api import VECTOR_STAGE, import_papers
 
     with progress_bars() as bars:
 
@@ -48,7 +50,12 @@ def import_files(
             bars(stage, done, total)
 
         report = import_papers(
-            files, library, vectors=not no_vectors, sources=source or (), progress=progress
+            files,
+            library,
+            vectors=not no_vectors,
+            sources=source or (),
+            replace=replace,
+            progress=progress,
         )
     for line in _first([f"Skipped {problem}" for problem in report.problems] + report.warnings):
         warn(line)
@@ -56,7 +63,7 @@ def import_files(
         emit_json(report.to_dict())
     else:
         emit(_summary(report), None)
-    if report.skipped and report.skipped == report.read and not report.deleted:
+    if report.skipped and report.skipped == report.read and not report.deletions:
         raise CitewalkError("No paper could be read.")
 
 
@@ -71,4 +78,7 @@ def _summary(report: "ImportReport") -> str:
         + (f"; {report.deleted:,} deleted." if report.deleted else ".")
     )
     merges = _first([clean(f"Merged {merge}") for merge in report.merges], _MERGES_SHOWN)
-    return "\n".join((*merges, counts, ""))
+    changes = _first(report.differences, _MERGES_SHOWN) + _first(report.deletions, _MERGES_SHOWN)
+    if any("(not taken)" in line for line in report.differences):
+        changes.append("To take the new values, import the file again with --replace.")
+    return "\n".join((*merges, *map(clean, changes), counts, ""))

@@ -3,11 +3,23 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from typing import NamedTuple
 
+from citewalk.core.authors import fits_name, shared_authors
 from citewalk.core.dates import first_day
 from citewalk.core.ids import is_own_id, scheme_of
+from citewalk.core.likeness import (
+    Place,
+    Titles,
+    compare_titles,
+    is_notice,
+    overlap,
+    place_of,
+    same_venue,
+    telling_words,
+)
 from citewalk.core.paper import Paper, Reference
-from citewalk.core.text import content_words, title_key, words
+from citewalk.core.text import title_key
 
 # DOI prefixes of bioRxiv and medRxiv, Research Square, SSRN, Preprints.org, ChemRxiv, the OSF
 # servers, TechRxiv and Authorea. A preprint's DOI differs from its journal version's.
@@ -15,33 +27,148 @@ _PREPRINT_DOIS = tuple(
     f"doi:10.{prefix}/"
     for prefix in (1101, 64898, 21203, 2139, 20944, 26434, 31219, 31234, 31235, 36227, 22541)
 )
-_GENERATION = re.compile(r",? (?:Jr|Sr|II|III)\b\.?")
-_DISTINCTIVE_TITLE_WORDS = 4
+_PREPRINT_VENUE = re.compile(r"rxiv|preprint|^corr$|^ssrn|research square", re.IGNORECASE)
+_SUPPLEMENT = re.compile(r"suppl|abstract|^[sap] ?\d|\d[sa]\b", re.IGNORECASE)
 _YEARS_FROM_PREPRINT_TO_JOURNAL = 3
+# A column's title, such as "Notes from the editor's desk", has fewer words that say something.
+_TELLING, _UNMISTAKABLE = 4, 6
+_PAGES_OF_AN_ISSUE = 50
+SAME_ABSTRACT, OTHER_ABSTRACT = 0.9, 0.35
+
+
+class Verdict(NamedTuple):
+    same: bool
+    doubt: str = ""
+    """Why two records that are not taken for one work may be one all the same."""
 
 
 def same_work(one: Paper, other: Paper) -> bool:
     """Whether records that share no id are one work. A title alone never says so."""
-    if title_key(one.title) != title_key(other.title) or not one.title:
-        return False
-    if ids_conflict(one.ids, other.ids) or _told_apart_by_user(one, other):
-        return False
-    allowed = _YEARS_FROM_PREPRINT_TO_JOURNAL if is_preprint(one) != is_preprint(other) else 1
-    if one.year and other.year and abs(one.year - other.year) > allowed:
-        return False
-    both_described = bool(one.abstract and other.abstract)
-    if both_described and _overlap(one.abstract, other.abstract) > 0.9:
-        return True
-    if both_described and _overlap(one.abstract, other.abstract) < 0.35:
-        return False
-    if not (one.authors and other.authors and same_person(one.authors[0], other.authors[0])):
-        return False
-    places = [(paper.volume, "".join(words(paper.pages)[:1])) for paper in (one, other)]
-    if len(words(one.title)) >= _DISTINCTIVE_TITLE_WORDS:
-        return not any(all(parts) and parts[0] != parts[1] for parts in zip(*places, strict=True))
-    return (
-        bool(one.year) and one.year == other.year and places[0] == places[1] and not both_described
-    )
+    return compare(one, other).same
+
+
+def compare(one: Paper, other: Paper) -> Verdict:
+    """A missed duplicate does less harm than a hybrid, so one objection keeps both."""
+    if not (one.title and other.title) or set_apart(one, other):
+        return Verdict(False)
+    pair = Pair(one, other)
+    if not (resemblance := pair.resemblance()):
+        return Verdict(False)
+    objection = pair.contradiction() or pair.lack_of_proof()
+    return Verdict(False, f"{resemblance}, but {objection}.") if objection else Verdict(True)
+
+
+class Pair:
+    """Two records, each field compared by its own measure. None means that one lacks it."""
+
+    def __init__(self, one: Paper, other: Paper) -> None:
+        self.both = one, other
+        self.titles = compare_titles(one.title, other.title)
+        self.authors = shared_authors(one.authors, other.authors)
+        self.years = abs(one.year - other.year) if one.year and other.year else None
+        described = one.abstract and other.abstract
+        self.abstracts = overlap(one.abstract, other.abstract) if described else None
+        self.same_abstract = (self.abstracts or 0) > SAME_ABSTRACT and one.abstract.count(" ") > 4
+        self.is_published_preprint = is_preprint(one) != is_preprint(other)
+        self.places = mine, theirs = _printed_at(one), _printed_at(other)
+        self.volumes, self.issues, self.pages, ends = map(_agree, mine, theirs)
+        named = all(p.venue and not _PREPRINT_VENUE.search(p.venue) for p in self.both)
+        self.venues = same_venue(one.venue, other.venue) if named else None
+        self.telling = min(telling_words(one.title), telling_words(other.title))
+        self.is_distinctive = self.telling + 2 * ((self.authors or 1) - 1) >= _TELLING
+        """Whether title and authors together are unlikely to recur, as a column's do."""
+        self.same_page = bool(self.pages and (self.volumes or (self.venues and not self.years)))
+        self.same_span = bool(self.same_page and ends and _is_long(mine))
+        """Several short items may stand on one page, but only one fills the same few pages."""
+
+    def resemblance(self) -> str:
+        """What speaks for one work; "" if too little does."""
+        if self.titles < Titles.EXTENDED:
+            if self.same_page and self.authors and self.volumes is not False:
+                return "The same authors and page"
+            is_sign = self.authors and len({title_key(paper.title) for paper in self.both}) == 1
+            return "The same authors" if is_sign else ""
+        title = "The same title" if self.titles == Titles.EQUAL else "Nearly the same title"
+        if self.same_abstract:
+            return f"{title} and abstract"
+        if self.same_page and (self.authors or self.telling >= _TELLING or self.venues):
+            return f"{title} and page"
+        recurs = self.years or False in (self.volumes, self.issues, self.pages)
+        if self.authors == 0 or (self.years or 0) > _YEARS_FROM_PREPRINT_TO_JOURNAL:
+            return ""
+        if not self.is_distinctive and (recurs or not self.authors):
+            return ""
+        return f"{title} and authors" if self.authors else title
+
+    def contradiction(self) -> str:
+        one, other = self.both
+        allowed = _YEARS_FROM_PREPRINT_TO_JOURNAL if self.is_published_preprint else 1
+        other_abstract = self.abstracts is not None and self.abstracts < OTHER_ABSTRACT
+        objections = {
+            "one is a correction or a reply": is_notice(one) != is_notice(other),
+            "other ids": ids_conflict(one.ids, other.ids) or _named_apart(one, other),
+            "other authors": self.authors == 0,
+            "other years": (self.years or 0) > allowed,
+            "other volumes": self.volumes is False,
+            "other pages": self.pages is False and not self._is_article_number(),
+            "other issues": self.issues is False and not self._outweighs_issues(),
+            "other abstracts": other_abstract and not self.same_span,
+            "other titles": self.titles == Titles.SIBLINGS,
+        }
+        return next((objection for objection, holds in objections.items() if holds), "")
+
+    def lack_of_proof(self) -> str:
+        if self.titles < Titles.MISSPELT and not (self.same_span or self.same_abstract):
+            return "the titles differ"
+        if self.titles == Titles.UNRELATED and (self.authors or 0) < 2:
+            return "the titles differ"
+        if self.same_page:
+            return "" if self.is_distinctive or self.venues is not False else "other journals"
+        if self.same_abstract:
+            return ""
+        if not self.authors:
+            return "nothing else to compare"
+        if self.venues is False and not (self.volumes and not self.years):
+            return "other journals"
+        if self._is_abstract_and_article():
+            return "one may be a conference abstract"
+        if self.years and not self.is_published_preprint and self._may_be_a_sequel():
+            return "other years"
+        if not self.is_distinctive and not (self.years == 0 and self.places[0] == self.places[1]):
+            return "too little else to compare"
+        return ""
+
+    def _is_article_number(self) -> bool:
+        """An online journal's "e43268" is "1-12" in another database."""
+        counted, numbered = sorted(self.places, key=lambda place: place.first or 0)
+        is_online = counted.first == 1 and _is_long(counted) and numbered.last is None
+        return bool(is_online and self.volumes and not any(map(_in_supplement, self.both)))
+
+    def _outweighs_issues(self) -> bool:
+        """Exports often get the issue wrong. But it is all that tells a column's parts apart."""
+        is_team = (self.authors or 0) >= 2
+        if self.same_page:
+            runs_on = (self.places[0].first or 0) > _PAGES_OF_AN_ISSUE
+            return runs_on or self.telling >= (_TELLING if is_team else _UNMISTAKABLE)
+        return is_team and self.telling >= _UNMISTAKABLE and not any(map(_is_long, self.places))
+
+    def _is_abstract_and_article(self) -> bool:
+        kinds = zip(self.both, self.places, strict=True)
+        brief, full = sorted(kinds, key=lambda each: not _in_supplement(each[0]))
+        is_article = _is_long(full[1]) or ("journal article" in full[0].types and not self.volumes)
+        return _in_supplement(brief[0]) and not _in_supplement(full[0]) and is_article
+
+    def _may_be_a_sequel(self) -> bool:
+        """Or else one record was made before the paper came out in print."""
+        if self.abstracts is not None:
+            return self.abstracts < 0.7
+        is_yearly = self.venues and not any(place.volume for place in self.places)
+        return bool(is_yearly) or (self.authors == 1 and self.telling < _UNMISTAKABLE)
+
+
+def set_apart(one: Paper, other: Paper) -> bool:
+    """Whether the user has said that these are two works."""
+    return any(id in b.ids for a, b in ((one, other), (other, one)) for id in a.distinct_from)
 
 
 def ids_conflict(ones: Iterable[str], others: Iterable[str]) -> bool:
@@ -52,47 +179,19 @@ def ids_conflict(ones: Iterable[str], others: Iterable[str]) -> bool:
 
 def unrelated_titles(one: Paper, other: Paper) -> bool:
     """Whether the titles differ by more than a correction would."""
-    return bool(one.title and other.title) and _overlap(one.title, other.title) < 0.6
-
-
-def only_share_a_name(stored: Paper, new: Paper) -> bool:
-    """Whether records with a common id are clearly different works all the same.
-
-    Two files may both count from 1, and a book's chapters or a letter and its reply share a DOI.
-    """
-    shared = set(stored.ids) & set(new.ids)
-    if not all(is_own_id(id) or scheme_of(id) == "doi" for id in shared) or len(shared) > 1:
-        return False
-    if stored.title or new.title:
-        return unrelated_titles(stored, new)
-    return bool(stored.abstract and new.abstract) and _overlap(stored.abstract, new.abstract) < 0.35
+    return bool(one.title and other.title) and overlap(one.title, other.title) < 0.6
 
 
 def is_preprint(paper: Paper) -> bool:
     dois = [id for id in paper.ids if scheme_of(id) == "doi"]
     if dois:
         return all(doi.startswith(_PREPRINT_DOIS) for doi in dois)
-    return bool(paper.id_in("arxiv")) or "preprint" in paper.types
-
-
-def same_person(one: str, other: str) -> bool:
-    """Whether two spellings, such as "Hoiby N" and "Niels Høiby", may be one person's."""
-    if not _surname(one) or _surname(one) != _surname(other):
-        return False
-    mine, theirs = ({word[0] for word in _given_names(name)} for name in (one, other))
-    return not (mine and theirs) or not mine.isdisjoint(theirs)
+    named = paper.id_in("arxiv") or _PREPRINT_VENUE.search(paper.venue)
+    return bool(named) or "preprint" in paper.types
 
 
 def names_author(wanted: str, paper: Paper) -> bool:
-    """Whether `wanted` ("Bengio", "Y. Bengio", "Yoshua Bengio") fits one of the authors."""
-
-    def fits(author: str) -> bool:
-        if set(words(wanted)) <= set(words(author)):
-            return True
-        firsts = ["".join(_given_names(name)[:1]) for name in (wanted, author)]
-        return same_person(wanted, author) and 0 < min(map(len, firsts)) <= 2
-
-    return any(map(fits, paper.authors))
+    return any(fits_name(wanted, author) for author in paper.authors)
 
 
 def merge(kept: Paper, other: Paper) -> Paper:
@@ -115,6 +214,7 @@ def merge(kept: Paper, other: Paper) -> Paper:
         retracted=kept.retracted or other.retracted,
         references=merge_references(kept.references, other.references),
         related_work=max(kept.related_work, other.related_work, key=len),
+        distinct_from=_united(kept.distinct_from, other.distinct_from),
     )
 
 
@@ -143,7 +243,8 @@ def merge_references(*bibliographies: Iterable[Reference]) -> tuple[Reference, .
     return tuple(merged)
 
 
-def _told_apart_by_user(one: Paper, other: Paper) -> bool:
+def _named_apart(one: Paper, other: Paper) -> bool:
+    """The user's own id says that no paper of another name is this one."""
     named = all(scheme_of(paper.id) != "local" for paper in (one, other))
     return named and (is_own_id(one.id) or is_own_id(other.id))
 
@@ -158,25 +259,22 @@ def _by_scheme(ids: Iterable[str]) -> dict[str, set[str]]:
     return grouped
 
 
-def _surname(name: str) -> str:
-    name = _GENERATION.sub("", name)
-    if "," in name:
-        return "".join(words(name.partition(",")[0])[-1:])
-    parts = name.replace(".", " ").replace("-", " ").split()
-    while len(parts) > 1 and parts[-1].isupper() and len(parts[-1]) <= 3:
-        parts.pop()  # MEDLINE puts the initials last
-    return "".join(words(" ".join(parts))[-1:])
+def _printed_at(paper: Paper) -> Place:
+    """A preprint server's "volume" is the preprint's number."""
+    return Place(None, None, None, None) if _PREPRINT_VENUE.search(paper.venue) else place_of(paper)
 
 
-def _given_names(name: str) -> list[str]:
-    return [word for word in words(name) if word != _surname(name)]
+def _agree(one: int | None, other: int | None) -> bool | None:
+    return None if one is None or other is None else one == other
 
 
-def _overlap(one: str, other: str) -> float:
-    mine, theirs = set(content_words(one)), set(content_words(other))
-    return (
-        len(mine & theirs) / min(len(mine), len(theirs)) if mine and theirs else float(one == other)
-    )
+def _is_long(place: Place) -> bool:
+    return bool(place.first and place.last and place.last - place.first >= 2)
+
+
+def _in_supplement(paper: Paper) -> bool:
+    marked = "conference abstract" in paper.types or "[abstract" in paper.title.lower()
+    return marked or any(map(_SUPPLEMENT.search, (paper.issue, paper.pages)))
 
 
 def _merged_date(one: str, other: str) -> str:

@@ -35,7 +35,7 @@ class Reference:
     """Filled in by a source that has the citing paper's `related_work`."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, repr=False)
 class Paper:
     """One work. Unknown fields are empty."""
 
@@ -59,6 +59,11 @@ class Paper:
     retracted: bool = False
     references: tuple[Reference, ...] = ()
     related_work: str = ""
+    distinct_from: tuple[str, ...] = ()
+    """Ids of look-alikes that the library's owner has said are other works."""
+
+    def __repr__(self) -> str:
+        return f"<Paper {self.id} ({self.year or 'undated'}) {shorten(self.label, 70)!r}>"
 
     @property
     def ids(self) -> tuple[str, ...]:
@@ -95,7 +100,7 @@ class Paper:
 
 
 _TEXT_FIELDS = ("title", "abstract", "venue", "volume", "issue", "pages", "language", "url")
-_LIST_FIELDS = ("authors", "keywords", "types")
+_LIST_FIELDS = ("authors", "keywords", "types", "aliases", "distinct_from")
 _FIELD_NAMES = tuple(field.name for field in fields(Paper))
 
 
@@ -114,7 +119,8 @@ def make_paper(*, own_id: str = "", ids: Iterable[str] = (), **given: Any) -> Pa
     values["related_work"] = "\n".join(map(clean, values.get("related_work", "").splitlines()))
     values["references"] = _cleaned_references(values.get("references", ()))
     global_ids = sorted(filter(None, (parse_id(clean(id)) for id in ids if id)), key=_preference)
-    known = [*dict.fromkeys(filter(None, [canonical_id(clean(own_id)), *global_ids]))]
+    aliases = map(canonical_id, values.pop("aliases", ()))
+    known = [*dict.fromkeys(filter(None, [canonical_id(clean(own_id)), *global_ids, *aliases]))]
     known = known or [local_id(Paper(id="", **values))]
     return Paper(id=known[0], aliases=tuple(known[1:]), **values)
 

@@ -31,6 +31,11 @@ def read_records(path: Path, name: str | None = None) -> Iterator[Record]:
             yield replace(record, origin=record.origin._replace(file=file))
 
 
+def files_in(path: Path) -> Iterator[Path | Problem]:
+    """The file itself, or the files in and below a folder."""
+    return guarded(path, _walk) if path.is_dir() else iter([path])
+
+
 def read_papers(path: Path) -> Iterator[Paper | Problem | Deletion]:
     """As `read_records`, without the papers' origins."""
     return (each.paper if isinstance(each, Entry) else each for each in read_records(path))
@@ -62,6 +67,11 @@ def _read_pipe(path: Path) -> Iterator[Record]:
 
 
 def _read_folder(folder: Path) -> Iterator[Record]:
+    for file in files_in(folder):
+        yield from [file] if isinstance(file, Problem) else guarded(file, _read)
+
+
+def _walk(folder: Path) -> Iterator[Path | Problem]:
     """In order of name, which is the order in which PubMed's update files must be applied."""
     from citewalk.formats.corpora.pasa import INDEX_NAME
 
@@ -77,4 +87,4 @@ def _read_folder(folder: Path) -> Iterator[Record]:
         if path.is_dir() and path.is_symlink():
             yield Problem(str(path), "a link to a folder is not followed. Import it by its name.")
         else:
-            yield from guarded(path, _read_folder if path.is_dir() else _read)
+            yield from files_in(path)

@@ -4,9 +4,9 @@ import hashlib
 from importlib.resources import as_file, files
 from pathlib import Path
 
-from citewalk.formats.reading import read_papers
+from citewalk.formats.reading import read_records
 from citewalk.library.embedded.library import EmbeddedLibrary
-from citewalk.library.importing import add_vectors, import_records
+from citewalk.library.importing import Feed, add_vectors, import_records
 from citewalk.library.library import Library
 from citewalk.library.report import ImportReport
 from citewalk.models.encoders import Embedder
@@ -19,7 +19,9 @@ def open_demo(home: Path, embedder: Embedder) -> Library:
     library = EmbeddedLibrary(folder, embedder, create=True)
     if not library.store.count():  # it fits in one transaction, so it is whole or absent
         with as_file(papers) as path:
-            import_records(library, read_papers(path), ImportReport(), lambda *_: None)
+            import_records(
+                library, [Feed("demo", read_records(path, "demo"), path)], ImportReport()
+            )
     library.index_keywords()
-    add_vectors(library, lambda *_: None)
+    add_vectors(library)
     return library

@@ -1,34 +1,116 @@
 """Streams records into a library, in batches that are each committed."""
 
-from collections.abc import Callable, Iterable
-from itertools import islice
+import hashlib
+import secrets
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import NamedTuple
 
+from citewalk.core.identity import compare
+from citewalk.core.text import clean
 from citewalk.formats.records import Record
+from citewalk.library.holdings import DOUBTED, EARLIER, import_tag, likeness_tags
 from citewalk.library.library import Library
-from citewalk.library.merging import changes_for
-from citewalk.library.report import ImportReport
+from citewalk.library.merging import Arrival, Merger
+from citewalk.library.report import Import, ImportReport
+from citewalk.library.shelf import Shelf, batches
+from citewalk.library.store import Store
 
 VECTOR_STAGE = "Making vectors"
-_BATCH = 1_000
 
 Progress = Callable[[str, int, int | None], None]
 """Called with a stage, the items done in it, and their total if that is known."""
 
 
+class Feed(NamedTuple):
+    """One import: a file's records, or some that were passed in."""
+
+    name: str
+    records: Iterable[Record]
+    path: Path | None = None
+
+
+def silent(*_: object) -> None:
+    """A `Progress` that shows nothing."""
+
+
 def import_records(
-    library: Library, records: Iterable[Record], report: ImportReport, progress: Progress
+    library: Library,
+    feeds: Iterable[Feed],
+    report: ImportReport,
+    progress: Progress = silent,
+    *,
+    replace: bool = False,
 ) -> None:
     """Commit the records in batches, then bring the keyword index up to date."""
-    records = iter(records)
+    store, done_before = library.store, dict[str, int]()
+    with editing(library, progress):
+        for batch in batches(_arrivals(feeds)):
+            files = {arrival.file.id: arrival.file for arrival in batch}
+            if new := files.keys() - done_before.keys():
+                done_before |= dict.fromkeys(new, 0)
+                for old in store.imports(*new):
+                    file, done_before[old.id] = files[old.id], old.read
+                    file.at, file.deleted = old.at, old.deleted
+                    file.deletions = [each for each in old.deletions if each.startswith("Deleted")]
+            shelf = Shelf(store)
+            Merger(shelf, report, replacing=replace).apply(batch)
+            # A second reading that is cut short must not lower the counts of the first.
+            shelf.write([file for file in files.values() if file.read >= done_before[file.id]])
+            progress("Reading papers", report.read, None)
+
+
+@contextmanager
+def editing(library: Library, progress: Progress = silent) -> Iterator[None]:
+    """Keeps other writers out, and leaves the keyword index up to date."""
     with library.writing():
         library.index_keywords()  # from here on, a search finds an index to read
-        while batch := list(islice(records, _BATCH)):
-            library.store.write(changes_for(batch, library.store, report))
-            progress("Reading papers", report.read, None)
+        _adopt_earlier_papers(library.store, progress)
+        yield
         library.index_keywords(_counter(progress, "Indexing words", library.unindexed()))
 
 
-def add_vectors(library: Library, progress: Progress) -> None:
+def _adopt_earlier_papers(store: Store, progress: Progress) -> None:
+    """Tag the papers of a version that kept no records. Their text and vectors stay as they are."""
+    for keys in batches(store.untagged()):
+        [file] = store.imports(EARLIER) or [Import(id=EARLIER, file="(earlier imports)")]
+        shelf = Shelf(store)
+        tags = {key: likeness_tags(shelf[key].paper) for key in shelf.load(keys)}
+        shelf.fetch(tags=(tag for each in tags.values() for tag in each))
+        for key, own in tags.items():
+            holding = shelf[key]
+            verdicts = (compare(holding.paper, shelf[other].paper) for other in shelf.alike(own))
+            is_doubted = any(verdict.same or verdict.doubt for verdict in verdicts)
+            holding.tags = {import_tag(EARLIER), *own, *[DOUBTED] * is_doubted}
+            shelf.put(key, holding)
+        file.added += len(tags)
+        shelf.write([file])
+        progress("Upgrading the library", file.added, None)
+
+
+def _arrivals(feeds: Iterable[Feed]) -> Iterator[Arrival]:
+    met: set[str] = set()
+    for name, records, path in feeds:
+        file = Import(id=secrets.token_hex(5), file=clean(name), at=_now())
+        with suppress(OSError):  # the reader will name the cause
+            if path and path.is_file():
+                with path.open("rb") as stream:
+                    content = hashlib.file_digest(stream, "sha256")
+                content.update(Path(file.file).name.encode())
+                file.id, file.bytes = content.hexdigest()[:10], path.stat().st_size
+        if file.id in met:  # such as two databases' exports that happen to be the same
+            file.id = hashlib.sha256(f"{file.id}{len(met)}".encode()).hexdigest()[:10]
+        met.add(file.id)
+        yield from (Arrival(file, number, record) for number, record in enumerate(records))
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="milliseconds")
+
+
+def add_vectors(library: Library, progress: Progress = silent) -> None:
     library.index_vectors(_counter(progress, VECTOR_STAGE, library.missing_vectors()))
 
 

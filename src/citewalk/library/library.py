@@ -70,6 +70,10 @@ class Library(ABC):
         """The best keys by BM25. No text is read as syntax."""
 
     @abstractmethod
+    def with_words(self, text: str) -> list[int]:
+        """The papers that have each of these words in their text or authors, best first."""
+
+    @abstractmethod
     def rarity(self, terms: Sequence[str]) -> list[float]:
         """Each term's inverse document frequency."""
 

@@ -7,14 +7,17 @@ from typing import Protocol
 
 from citewalk.core.dates import DateRange, first_day, last_day
 from citewalk.core.paper import Paper, Reference
+from citewalk.library.holdings import Holding
+from citewalk.library.report import Import
 
 NAMESAKES = 50
-Change = tuple[int | None, Paper | None]
-"""A key and its whole new paper. With no key the paper is new; with no paper the key is removed."""
+Change = tuple[int | None, Holding | None]
+"""A key and all that it now holds. With no key the paper is new; with no holding it is removed."""
 
 
 class Store(Protocol):
-    def count(self) -> int: ...
+    def count(self, tag: str = "") -> int:
+        """How many papers there are, or how many have this tag."""
 
     def is_empty(self) -> bool: ...
 
@@ -37,8 +40,28 @@ class Store(Protocol):
 
     def every_paper(self, *, citing_only: bool = False) -> Iterator[Paper]: ...
 
-    def write(self, changes: Sequence[Change]) -> None:
-        """When this returns, the changes are durable. The caller is the only writer."""
+    def every_key(self, tag: str = "") -> Iterator[int]:
+        """Of all papers, or of those with this tag, in rising order."""
+
+    def holdings(self, keys: Sequence[int]) -> dict[int, Holding]:
+        """The papers that still exist, in the order asked, with bibliographies and records."""
+
+    def tagged(self, tags: Sequence[str], most: int) -> list[tuple[str, int]]:
+        """Up to `most` keys for each tag."""
+
+    def untagged(self) -> Iterator[int]:
+        """The papers that an earlier version stored. They must be written in this order."""
+
+    def imports(self, *ids: str) -> list[Import]:
+        """These imports, or all."""
+
+    def write(self, changes: Sequence[Change], imports: Sequence[Import] = ()) -> None:
+        """When this returns, the changes are durable. The caller is the only writer.
+
+        A paper that equals its holding's `stored` one keeps its vector.
+        """
+
+    def forget(self, import_id: str) -> None: ...
 
 
 @lru_cache(maxsize=32_768)

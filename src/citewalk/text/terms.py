@@ -42,6 +42,15 @@ def weighted_terms(query: Query) -> list[tuple[str, str, float]]:
     ]
 
 
+def word_places(text: str) -> list[list[tuple[str, str]]]:
+    """For each word that counts, the (field, term)s of which a paper that has it has one."""
+    return [
+        [("text", stem), ("title", stem), ("authors", word)]
+        for word in dict.fromkeys(NAMES.analyze(text)[:100])
+        for stem in terms(word)
+    ]
+
+
 def author_line(paper: Paper) -> str:
     """The marks keep one author's surname apart from the next one's first name."""
     return " 0 0 0 ".join(paper.authors)

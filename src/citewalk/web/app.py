@@ -11,16 +11,17 @@ from fastapi.security import HTTPBearer
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 
+from citewalk._api import NotInLibraryError
 from citewalk.core.errors import BUG, CitewalkError, NoSuchRun, SourceError, UsageError
 from citewalk.core.language_model import ModelError
 from citewalk.core.spec import QuestionSpec
 from citewalk.core.text import clean, shorten
-from citewalk.web import limits, retrieval, runs, schemas, uploads
+from citewalk.web import library, limits, retrieval, runs, schemas, uploads
 from citewalk.web.guard import Guard
 from citewalk.web.service import Served, Service
 
 _STATIC = Path(__file__).with_name("static")
-_STATUSES = {UsageError: 400, NoSuchRun: 404, SourceError: 502, ModelError: 502, CitewalkError: 409}
+_STATUSES = {UsageError: 400, NoSuchRun: 404, NotInLibraryError: 404, SourceError: 502, ModelError: 502, CitewalkError: 409}
 _REFUSAL = {
     "type": "object",
     "required": ["detail"],
@@ -32,7 +33,7 @@ _REFUSALS = {
     400: "The request makes no sense.",
     401: "The token is missing or wrong.",
     403: "The Host or the Origin is foreign.",
-    404: "There is no such run.",
+    404: "There is no such run, paper or import.",
     409: "This can't be done as things stand.",
     413: "The body is too large.",
     422: "The request does not fit the schema.",
@@ -90,7 +91,7 @@ def create_app(service: Service, token: str = "") -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.service = service
-    for routes in (runs.router, router, uploads.router, retrieval.router):
+    for routes in (runs.router, router, uploads.router, library.router, retrieval.router):
         app.include_router(routes)
     mimetypes.add_type("text/javascript", ".js")  # Windows's registry may say otherwise
     app.mount("/static", StaticFiles(directory=_STATIC))

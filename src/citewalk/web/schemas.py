@@ -209,16 +209,6 @@ class Answer(BaseModel):
     usage: Usage
 
 
-class Imported(BaseModel):
-    read: int
-    added: int
-    merged: int
-    skipped: int
-    deleted: int
-    problems: list[str]
-    warnings: list[str]
-
-
 class Seeds(BaseModel):
     papers: list[Seed]
     problems: list[str]

@@ -5,24 +5,18 @@ import logging
 import re
 import tempfile
 import threading
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query, Request
 from xopen import xopen
 
-from citewalk.core.errors import CitewalkError, UsageError
-from citewalk.core.paper import Paper
+from citewalk._api import CitewalkError, ImportReport, Paper, StoredLibrary, UsageError, papers_in
 from citewalk.core.text import clean
-from citewalk.formats.reading import read_papers
-from citewalk.formats.records import Problem, Record
-from citewalk.library.importing import import_records
-from citewalk.library.library import Library
-from citewalk.library.report import ImportReport
 from citewalk.web import limits, schemas
+from citewalk.web.library import Imported
 from citewalk.web.service import Served, Service
 
 _FILE_BODY = {
@@ -41,28 +35,29 @@ FileName = Annotated[str, Query(max_length=255, description="The file's name, fo
 
 @router.post("/imports", openapi_extra=_FILE_BODY)
 async def import_file(
-    service: Served, request: Request, name: FileName = "upload"
-) -> schemas.Imported:
+    service: Served,
+    request: Request,
+    name: FileName = "upload",
+    replace: Annotated[
+        bool, Query(description="Take the file's values where they differ.")
+    ] = False,
+) -> Imported:
     """Add a file's papers to the server's library. They can be searched at once."""
-    library = service.session.workspace.library
-    if not library or service.session.is_demo:
-        raise CitewalkError("There is no library to import into. Serve one with --library DIR.")
-    report = ImportReport()
+    library = service.session.library
 
-    def read(path: Path) -> bool:
-        """Also tells whether the library keeps vectors: its owner may have chosen not to."""
-        keeps_vectors = library.has_vectors() or library.store.is_empty()
+    def read(path: Path) -> tuple[bool, ImportReport]:
         with _ONE_READER:
-            import_records(library, _records(path, name), report, lambda *_: None)
-        return keeps_vectors
+            return library.keeps_vectors(), library.import_papers(
+                path, vectors=False, replace=replace, name=clean(name) or "upload"
+            )
 
     async with _received(service, request, name) as path:
-        keeps_vectors = await asyncio.to_thread(read, path)
-    if report.problems and report.skipped == report.read and not report.deleted:
+        keeps_vectors, report = await asyncio.to_thread(read, path)
+    if report.problems and report.skipped == report.read and not report.deletions:
         raise UsageError(report.problems[0])
     if keeps_vectors:
         service.embedding = asyncio.create_task(_embed(service, library, service.embedding))
-    return schemas.Imported(**report.to_dict() | {"problems": report.problems[:_PROBLEMS_SHOWN]})
+    return Imported.of(report)
 
 
 @router.post("/seeds", openapi_extra=_FILE_BODY)
@@ -72,11 +67,11 @@ async def read_seeds(service: Served, request: Request, name: FileName = "upload
 
     def read(path: Path) -> None:
         with _ONE_READER:
-            for record in _records(path, name):
+            for record in papers_in(path, clean(name)):
                 if isinstance(record, Paper):
                     seeds.papers.append(_seed(record))
-                elif isinstance(record, Problem) and len(seeds.problems) < _PROBLEMS_SHOWN:
-                    seeds.problems.append(str(record))
+                elif len(seeds.problems) < _PROBLEMS_SHOWN:
+                    seeds.problems.append(record)
                 if len(seeds.papers) > limits.SEEDS:
                     raise UsageError(
                         f"{clean(name)} holds over {limits.SEEDS} papers. Import it into a library."
@@ -115,13 +110,6 @@ def _unpacks_too_large(path: Path) -> bool:
     return size > limits.UNPACKED_BYTES
 
 
-def _records(path: Path, name: str) -> Iterator[Record]:
-    for record in read_papers(path):
-        if isinstance(record, Problem):
-            record = replace(record, where=record.where.replace(str(path), clean(name)))
-        yield record
-
-
 def _seed(paper: Paper) -> schemas.Seed:
     return schemas.Seed(
         id=paper.id,
@@ -136,14 +124,16 @@ def _seed(paper: Paper) -> schemas.Seed:
     )
 
 
-async def _embed(service: Service, library: Library, earlier: asyncio.Task[None] | None) -> None:
-    def stop_with_server(_: int) -> None:
+async def _embed(
+    service: Service, library: StoredLibrary, earlier: asyncio.Task[None] | None
+) -> None:
+    def stop_with_server(*_: object) -> None:
         if service.closing.is_set():
             raise CitewalkError("The server is stopping. The next import finishes them.")
 
     if earlier:
         await earlier
     try:
-        await asyncio.to_thread(library.index_vectors, stop_with_server)
+        await asyncio.to_thread(library.make_vectors, stop_with_server)
     except (CitewalkError, OSError) as error:
         _log.warning("Some papers have no vectors. %s", error)

@@ -17,15 +17,14 @@ _TEXTS = (
     "language",
     "url",
 )
+_LISTS = ("authors", "keywords", "types", "aliases", "distinct_from")
 
 
 def paper_from_native(record: dict[str, Any]) -> Paper:
     texts: dict[str, Any] = {key: text_of(record, key) for key in _TEXTS if key in record}
     for key in texts.keys() & {"title", "abstract"}:
         texts[key] = strip_tags(texts[key])
-    lists: dict[str, Any] = {
-        key: texts_of(record, key) for key in ("authors", "keywords", "types") if key in record
-    }
+    lists: dict[str, Any] = {key: texts_of(record, key) for key in _LISTS if key in record}
     paper = make_paper(
         own_id=text_of(record, "id"),
         ids=[text_of(record, "doi"), *texts_of(record, "ids")],

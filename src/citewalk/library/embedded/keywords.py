@@ -22,6 +22,7 @@ from citewalk.text.terms import (
     inverse_frequency,
     terms,
     weighted_terms,
+    word_places,
 )
 
 _READ_BATCH = 2_000
@@ -101,6 +102,17 @@ class KeywordIndex:
             matching = tantivy.Query.boolean_query(
                 [(Occur.Should if query.authors else Occur.Must, matching), *clauses]
             )
+        return self._best(matching, limit)
+
+    def with_words(self, text: str) -> list[int]:
+        clauses = [
+            (Occur.Must, tantivy.Query.boolean_query([(Occur.Should, _term(*p)) for p in places]))
+            for places in word_places(text)
+        ]
+        matching = tantivy.Query.boolean_query(clauses)
+        return self._best(matching, self._count(matching) or 1)
+
+    def _best(self, matching: tantivy.Query, limit: int) -> list[int]:
         searcher = self._searcher()
         addresses = [address for _, address in searcher.search(matching, limit, count=False).hits]
         return [int(key or 0) for key in searcher.fast_field_values("key", addresses)]

@@ -52,6 +52,9 @@ class EmbeddedLibrary(Library):
     def by_keywords(self, query: Query, dates: DateRange, limit: int) -> list[int]:
         return self.keywords.search(query, dates, limit)
 
+    def with_words(self, text: str) -> list[int]:
+        return self.keywords.with_words(text)
+
     def rarity(self, terms: Sequence[str]) -> list[float]:
         return self.keywords.rarity(terms)
 
@@ -75,7 +78,8 @@ class EmbeddedLibrary(Library):
         if 2 * self.vectors.done < self.store.last_change():
             return None
         keys = self.vectors.nearest(target, dates, limit)
-        return self.store.within(keys, dates) if dates else keys  # the store's dates may be newer
+        is_behind = self.vectors.done < self.store.last_change()  # of a new date, or a removal
+        return self.store.within(keys, dates) if is_behind else keys
 
     def _recover(self) -> None:
         """Finish the indexes that a killed import left, or rebuild damaged ones."""

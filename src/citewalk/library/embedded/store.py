@@ -3,13 +3,16 @@
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import count, groupby
+from dataclasses import asdict, replace
+from itertools import chain, count, groupby
 from pathlib import Path
 
 from citewalk.core.database import Database
 from citewalk.core.dates import DateRange
 from citewalk.core.paper import Paper, Reference, paper_from_dict, paper_to_dict
 from citewalk.core.text import title_key
+from citewalk.library.holdings import JSON, Holding
+from citewalk.library.report import Import
 from citewalk.library.store import NAMESAKES, Change, day_bounds, day_limits
 
 FILE_NAME = "papers.db"
@@ -39,12 +42,16 @@ _MIGRATIONS = [
         PRIMARY KEY (citing, position)
     ) WITHOUT ROWID;
     CREATE INDEX citations_by_id ON citations (id) WHERE id IS NOT NULL;
-    CREATE INDEX citations_by_title ON citations (title_key) WHERE title_key IS NOT NULL"""
+    CREATE INDEX citations_by_title ON citations (title_key) WHERE title_key IS NOT NULL""",
+    # The papers' rows stay as they are, so the indexes do too. The first write fills these in.
+    """CREATE TABLE holdings (key INTEGER PRIMARY KEY, records TEXT NOT NULL, tags TEXT NOT NULL);
+    CREATE TABLE tags (tag TEXT, key INTEGER, PRIMARY KEY (tag, key)) WITHOUT ROWID;
+    CREATE TABLE imports (id TEXT NOT NULL UNIQUE, summary TEXT NOT NULL)""",
 ]
 _EACH = "(SELECT value FROM json_each(?))"
 _IN_RANGE = "first_day < ? AND last_day >= ?"
+_PRESENT = "SELECT key FROM papers WHERE key > ? AND first_day"
 _PAGE = 1_000
-_RECORD = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 
 
 class SqliteStore:
@@ -54,17 +61,22 @@ class SqliteStore:
         remedy = "Restore it from a backup, or import the files into a new folder."
         self.database = Database(folder / FILE_NAME, _MIGRATIONS, remedy)
 
-    def count(self) -> int:
+    def count(self, tag: str = "") -> int:
+        if tag:
+            return int(self.database.value("SELECT count(*) FROM tags WHERE tag = ?", tag))
         return int(self.database.value("SELECT count(title_key) FROM papers"))
 
     def is_empty(self) -> bool:
-        return not self.last_change()
+        return not self.database.value("SELECT 1 FROM papers WHERE title_key >= '' LIMIT 1")
 
     def last_change(self) -> int:
         return int(self.database.value("SELECT max(change) FROM papers") or 0)
 
     def count_changes(self, since: int) -> int:
-        return int(self.database.value("SELECT count(*) FROM papers WHERE change > ?", since))
+        """Without the removals. Each count needs only an index."""
+        changed = "SELECT count(*) FROM papers WHERE change > ?1"
+        removed = "SELECT count(*) FROM papers WHERE title_key IS NULL AND +change > ?1"
+        return int(self.database.value(f"SELECT ({changed}) - ({removed})", since))
 
     def changes(self, since: int, limit: int) -> list[tuple[int, int, Paper | None]]:
         """The next (change, key, paper) after a watermark; the paper is None if removed."""
@@ -136,46 +148,118 @@ class SqliteStore:
         return [of(paper) for paper in papers]
 
     def every_paper(self, *, citing_only: bool = False) -> Iterator[Paper]:
-        column, table = ("citing", "citations") if citing_only else ("key", "papers")
-        sql = f"SELECT DISTINCT {column} FROM {table} WHERE {column} > ? ORDER BY 1 LIMIT {_PAGE}"
-        keys = [0]
-        while keys := [key for (key,) in self.database.rows(sql, keys[-1])]:
+        citing = "SELECT DISTINCT citing FROM citations WHERE citing > ?"
+        for keys in self._pages(citing if citing_only else _PRESENT):
             yield from self.papers(keys).values()
 
-    def write(self, changes: Sequence[Change]) -> None:
+    def every_key(self, tag: str = "") -> Iterator[int]:
+        tagged = "SELECT key FROM tags WHERE key > ? AND tag = ?"
+        return chain.from_iterable(self._pages(tagged, tag) if tag else self._pages(_PRESENT))
+
+    def untagged(self) -> Iterator[int]:
+        done = self.database.value("SELECT max(key) FROM holdings") or 0
+        return chain.from_iterable(self._pages(_PRESENT, after=done))
+
+    def holdings(self, keys: Sequence[int]) -> dict[int, Holding]:
+        sql = f"SELECT key, records, tags FROM holdings WHERE key IN {_EACH}"
+        with self.database.snapshot():
+            rows = {key: rest for key, *rest in self.database.rows(sql, json.dumps(keys))}
+            papers, cited = self.papers(keys), self.references(keys)
+        papers |= {key: replace(papers[key], references=cited[key]) for key in cited}
+        return {
+            key: Holding.from_stored(key, paper, records, tags.split())
+            for key, paper in papers.items()
+            for records, tags in [rows.get(key, (None, ""))]
+        }
+
+    def tagged(self, tags: Sequence[str], most: int) -> list[tuple[str, int]]:
+        sql = (
+            "SELECT value, tags.key FROM json_each(?) AS wanted CROSS JOIN tags ON tag = value "
+            "AND tags.key IN (SELECT key FROM tags WHERE tag = wanted.value LIMIT ?)"
+        )
+        return self.database.rows(sql, json.dumps(tags), most)
+
+    def imports(self, *ids: str) -> list[Import]:
+        sql = f"SELECT summary FROM imports WHERE id IN {_EACH} OR ? ORDER BY rowid"
+        rows = self.database.rows(sql, json.dumps(ids), not ids)
+        return [Import(**json.loads(summary)) for (summary,) in rows]
+
+    def write(self, changes: Sequence[Change], imports: Sequence[Import] = ()) -> None:
         with self.database.transaction() as connection:
             new_keys = count((self.database.value("SELECT max(key) FROM papers") or 0) + 1)
-            self._clear(connection, [key for key, _ in changes if key is not None])
-            keyed = [(next(new_keys) if key is None else key, paper) for key, paper in changes]
-            numbered = enumerate(keyed, self.last_change() + 1)
+            keyed = {next(new_keys) if key is None else key: held for key, held in changes}
+            self._write_holdings(connection, keyed)
+            papers = {
+                key: held.paper if held else None
+                for key, held in keyed.items()
+                if not held or held.paper != held.stored
+            }
+            self._write_papers(connection, papers)
             connection.executemany(
-                "INSERT OR REPLACE INTO papers VALUES (?, ?, ?, ?, ?, ?)",
-                [(key, change, *_columns(paper)) for change, (key, paper) in numbered],
-            )
-            present = [(key, paper) for key, paper in keyed if paper]
-            connection.executemany(
-                "INSERT OR REPLACE INTO aliases VALUES (?, ?)",
-                [(id, key) for key, paper in present for id in paper.ids],
-            )
-            connection.executemany(
-                "INSERT INTO citations VALUES (?, ?, ?, ?, ?, ?, ?)",
-                [
-                    (key, position, *_row(entry))
-                    for key, paper in present
-                    for position, entry in enumerate(paper.references)
-                ],
+                "INSERT INTO imports VALUES (?, ?) "
+                "ON CONFLICT (id) DO UPDATE SET summary = excluded.summary",
+                [(each.id, json.dumps(asdict(each))) for each in imports],
             )
 
-    def _clear(self, connection: sqlite3.Connection, keys: list[int]) -> None:
+    def forget(self, import_id: str) -> None:
+        self.database.rows("DELETE FROM imports WHERE id = ?", import_id)
+
+    def _write_holdings(
+        self, connection: sqlite3.Connection, holdings: dict[int, Holding | None]
+    ) -> None:
+        keys = json.dumps(list(holdings))
+        old = self.database.rows(f"SELECT key, tags FROM holdings WHERE key IN {_EACH}", keys)
+        connection.executemany(
+            "DELETE FROM tags WHERE tag = ? AND key = ?",
+            [(tag, key) for key, tags in old for tag in tags.split()],
+        )
+        connection.execute(f"DELETE FROM holdings WHERE key IN {_EACH}", (keys,))
+        present = [(key, held) for key, held in holdings.items() if held]
+        connection.executemany(
+            "INSERT INTO holdings VALUES (?, ?, ?)",
+            [(key, held.records_json(), " ".join(held.tags)) for key, held in present],
+        )
+        connection.executemany(
+            "INSERT INTO tags VALUES (?, ?)",
+            sorted((tag, key) for key, held in present for tag in held.tags),
+        )
+
+    def _write_papers(
+        self, connection: sqlite3.Connection, papers: dict[int, Paper | None]
+    ) -> None:
+        keys = list(papers)
         ids = [id for paper in self.papers(keys).values() for id in paper.ids]
         connection.execute(f"DELETE FROM aliases WHERE id IN {_EACH}", (json.dumps(ids),))
         connection.execute(f"DELETE FROM citations WHERE citing IN {_EACH}", (json.dumps(keys),))
+        numbered = enumerate(papers.items(), self.last_change() + 1)
+        connection.executemany(
+            "INSERT OR REPLACE INTO papers VALUES (?, ?, ?, ?, ?, ?)",
+            [(key, change, *_columns(paper)) for change, (key, paper) in numbered],
+        )
+        present = [(key, paper) for key, paper in papers.items() if paper]
+        connection.executemany(
+            "INSERT OR REPLACE INTO aliases VALUES (?, ?)",
+            [(id, key) for key, paper in present for id in paper.ids],
+        )
+        connection.executemany(
+            "INSERT INTO citations VALUES (?, ?, ?, ?, ?, ?, ?)",
+            [
+                (key, position, *_row(entry))
+                for key, paper in present
+                for position, entry in enumerate(paper.references)
+            ],
+        )
+
+    def _pages(self, keys_after: str, *parameters: str, after: int = 0) -> Iterator[list[int]]:
+        sql, keys = f"{keys_after} ORDER BY 1 LIMIT {_PAGE}", [after]
+        while keys := [key for (key,) in self.database.rows(sql, keys[-1], *parameters)]:
+            yield keys
 
 
 def _columns(paper: Paper | None) -> tuple[str | int | None, ...]:
     if paper is None:
         return None, None, None, None
-    record = _RECORD.encode(paper_to_dict(paper))
+    record = JSON.encode(paper_to_dict(paper))
     return title_key(paper.title), *day_bounds(paper.published), record
 
 

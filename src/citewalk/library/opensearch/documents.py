@@ -2,21 +2,24 @@
 
 import hashlib
 import json
+from dataclasses import replace
 
 from citewalk.core.dates import DateRange
 from citewalk.core.paper import Paper, Reference, paper_from_dict, paper_to_dict
 from citewalk.core.text import title_key
+from citewalk.library.holdings import Holding, packed_references, unpacked_references
 from citewalk.library.opensearch.cluster import Json
 from citewalk.library.store import day_bounds, day_limits
 from citewalk.text.terms import NAMES, author_line, terms
 
-FORMAT = 1
+FORMAT = 2
 PAPERS: Json = {"exists": {"field": "key"}}
-"""Matches every document but the writers' lease."""
+"""Matches every document but the imports and the writers' lease."""
 
 # The terms are made here, so that both kinds of library see the same words.
 _WORDS = {"type": "text", "analyzer": "whitespace"}
 _NAME = {"type": "keyword", "doc_values": False}
+SINCE_FORMAT_2: Json = {"tags": {"type": "keyword"}, "import_id": {"type": "keyword"}}
 
 
 def index_body(shards: int, *, knn: bool) -> Json:
@@ -37,17 +40,17 @@ def index_body(shards: int, *, knn: bool) -> Json:
     settings = {"number_of_shards": shards, "auto_expand_replicas": "0-1"}
     return {
         "settings": {"index": settings | ({"knn": True} if knn else {})},
-        # What is not mapped is only stored: the record, the references and the vector.
+        # What is not mapped is only stored: the paper, its references, records and vector.
         "mappings": {
             "dynamic": False,
             "_meta": {"citewalk": FORMAT, "knn": knn},
-            "properties": properties,
+            "properties": properties | SINCE_FORMAT_2,
         },
     }
 
 
 def key_for(paper: Paper) -> int:
-    """From its first id, so that a repeated write makes no second document."""
+    """From its first id, so that the same files give the same keys, by which ties break."""
     return int(exact(paper.id)[:15], 16)
 
 
@@ -60,9 +63,13 @@ def names_of(*ids: str, title: str) -> list[str]:
     return [exact(name) for name in (*ids, title_key(title)) if name]
 
 
+def origins(holding: Holding) -> Json:
+    return {"records": holding.records_json(), "tags": sorted(holding.tags)}
+
+
 def document(key: int, paper: Paper) -> Json:
     first, last = day_bounds(paper.published)
-    references = [[each.id, each.title, each.marker, each.sections] for each in paper.references]
+    references = packed_references(paper)
     return {
         "key": key,
         "ids": [exact(id) for id in paper.ids],
@@ -87,8 +94,12 @@ def paper_in(source: Json) -> Paper:
 
 
 def references_in(source: Json) -> tuple[Reference, ...]:
-    entries = json.loads(source["references"])
-    return tuple(Reference(id, title, marker, tuple(at)) for id, title, marker, at in entries)
+    return unpacked_references(json.loads(source["references"]))
+
+
+def holding_in(key: int, source: Json) -> Holding:
+    paper = replace(paper_in(source), references=references_in(source))
+    return Holding.from_stored(key, paper, source.get("records"), source.get("tags", ()))
 
 
 def date_filters(dates: DateRange) -> list[Json]:

@@ -18,7 +18,7 @@ from citewalk.library.opensearch.keywords import keyword_query, phrase
 from citewalk.library.opensearch.lease import Lease
 from citewalk.library.opensearch.store import ClusterStore
 from citewalk.models.encoders import Embedder, Floats, Vectors, quantise
-from citewalk.text.terms import NAME_MARGIN, NAMES, inverse_frequency, terms
+from citewalk.text.terms import NAME_MARGIN, NAMES, inverse_frequency, terms, word_places
 
 _DEEPEST = 10_000  # the most hits that an index gives unless told otherwise
 _VECTOR_BATCH = 256
@@ -35,7 +35,8 @@ class ClusterLibrary(Library):
         self._cluster = Cluster(address)
         self._lease = Lease(self._cluster)
         self.store = ClusterStore(self._cluster, self._lease)
-        self._has_knn = bool(self._open(create)["knn"])
+        self._about = self._open(create)
+        self._has_knn = bool(self._about["knn"])
         self._embedded = {"term": {"vector_model": embedder.fingerprint}}
         self._unembedded = {"bool": {"filter": documents.PAPERS, "must_not": self._embedded}}
 
@@ -43,6 +44,11 @@ class ClusterLibrary(Library):
         self._cluster.client.close()
 
     def writing(self) -> AbstractContextManager[None]:
+        """An earlier version's index is upgraded here, since readers may have no right to."""
+        if self._about["citewalk"] < documents.FORMAT:
+            about = self._about | {"citewalk": documents.FORMAT}
+            self._map({"_meta": about, "properties": documents.SINCE_FORMAT_2})
+            self._about = about
         return self._lease.held()
 
     def unindexed(self) -> int:
@@ -54,6 +60,13 @@ class ClusterLibrary(Library):
     def by_keywords(self, query: Query, dates: DateRange, limit: int) -> list[int]:
         matching = keyword_query(query, dates)
         return self._best(matching, limit) if matching else []
+
+    def with_words(self, text: str) -> list[int]:
+        clauses = [
+            {"bool": {"should": [{"term": {field: term}} for field, term in places]}}
+            for places in word_places(text)
+        ]
+        return self._best({"bool": {"must": clauses}}, _DEEPEST) if clauses else []
 
     def rarity(self, terms: Sequence[str]) -> list[float]:
         queries = [documents.PAPERS, *({"term": {"text": term}} for term in terms)]
@@ -129,7 +142,10 @@ class ClusterLibrary(Library):
             "data_type": "byte",
             "method": {"name": "hnsw", "engine": "lucene", "space_type": "cosinesimil"},
         }
-        cluster, body = self._cluster, {"properties": {self._knn_field: field}}
+        self._map({"properties": {self._knn_field: field}})
+
+    def _map(self, body: Json) -> None:
+        cluster = self._cluster
         cluster.call(lambda: cluster.client.indices.put_mapping(index=cluster.index, body=body))
 
     def _open(self, create: bool) -> Json:

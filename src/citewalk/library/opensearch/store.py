@@ -1,15 +1,19 @@
 """A `Store` in an index, with one document for each paper."""
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import asdict
 
 from citewalk.core.dates import DateRange
 from citewalk.core.errors import CitewalkError
 from citewalk.core.paper import Paper, Reference
 from citewalk.core.text import title_key
+from citewalk.library.holdings import Holding
 from citewalk.library.opensearch import documents
 from citewalk.library.opensearch.cluster import Cluster, Json, hits
 from citewalk.library.opensearch.documents import PAPERS, exact, paper_in, references_in
 from citewalk.library.opensearch.lease import Lease
+from citewalk.library.report import Import
 from citewalk.library.store import NAMESAKES, Change
 
 _PAGE = 1_000
@@ -21,8 +25,8 @@ class ClusterStore:
         self._cluster = cluster
         self._lease = lease
 
-    def count(self) -> int:
-        return self._cluster.count(PAPERS)
+    def count(self, tag: str = "") -> int:
+        return self._cluster.count(_having(tag))
 
     def is_empty(self) -> bool:
         return not hits(self._cluster.search({"query": PAPERS, "size": 1, "_source": False}))
@@ -90,24 +94,80 @@ class ClusterStore:
         query = {"term": {"has_references": True}} if citing_only else PAPERS
         return (paper_in(hit["_source"]) for page in self.pages(query, _PAGE) for hit in page)
 
-    def pages(self, query: Json, size: int) -> Iterator[list[Json]]:
-        """All matching documents' records and versions, in the order of their keys."""
-        body = {"query": query, "size": size, "sort": ["key"], "_source": ["record"]}
-        body["seq_no_primary_term"] = True
+    def every_key(self, tag: str = "") -> Iterator[int]:
+        return self._keys_of(_having(tag))
+
+    def untagged(self) -> Iterator[int]:
+        return self._keys_of(
+            {"bool": {"filter": PAPERS, "must_not": {"exists": {"field": "tags"}}}}
+        )
+
+    def holdings(self, keys: Sequence[int]) -> dict[int, Holding]:
+        sources = self._cluster.get(keys, "record", "references", "records", "tags")
+        return {key: documents.holding_in(key, source) for key, source in sources.items()}
+
+    def tagged(self, tags: Sequence[str], most: int) -> list[tuple[str, int]]:
+        def body(part: Sequence[str]) -> Json:
+            # The hint spares the cluster a table of all tags after every refresh.
+            each = {"field": "tags", "include": part, "size": _PAGE, "execution_hint": "map"}
+            keys = {"keys": {"terms": {"field": "key", "size": most}}}
+            grouped = {"tags": {"terms": each, "aggs": keys}}
+            return {"query": {"terms": {"tags": part}}, "size": 0, "aggs": grouped}
+
+        bodies = [body(tags[start : start + _PAGE]) for start in range(0, len(tags), _PAGE)]
+        return [
+            (tag["key"], int(key["key"]))
+            for reply in self._cluster.searches(bodies)
+            for tag in reply["aggregations"]["tags"]["buckets"]
+            for key in tag["keys"]["buckets"]
+        ]
+
+    def imports(self, *ids: str) -> list[Import]:
+        query = {"terms": {"import_id": ids}} if ids else {"exists": {"field": "import_id"}}
+        pages = self.pages(query, _PAGE, "summary", order="import_id")
+        found = (Import(**json.loads(hit["_source"]["summary"])) for page in pages for hit in page)
+        return sorted(found, key=lambda each: (each.at, each.file))
+
+    def pages(
+        self, query: Json, size: int, field: str = "record", order: str = "key"
+    ) -> Iterator[list[Json]]:
+        """One field of all matching documents, with their versions."""
+        body = {"query": query, "size": size, "_source": [field], "seq_no_primary_term": True}
+        body["sort"] = [{order: {"unmapped_type": "keyword"}}]
         while page := hits(self._cluster.search(body)):
             yield page
             body["search_after"] = page[-1]["sort"]
 
-    def write(self, changes: Sequence[Change]) -> None:
-        """Removals go last: a crash in between leaves a double, which the next import merges."""
+    def write(self, changes: Sequence[Change], imports: Sequence[Import] = ()) -> None:
+        """Removals go last: a crash in between leaves a double, and never a gap."""
         if not self._lease.is_held:
             raise CitewalkError(
                 "Another import took the library over while this one stalled. Run it again."
             )
-        keyed = [(documents.key_for(p) if key is None else key, p) for key, p in changes if p]
-        self._cluster.bulk([({"index": {"_id": k}}, documents.document(k, p)) for k, p in keyed])
-        gone = {key for key, paper in changes if not paper} - {key for key, _ in keyed}
-        self._cluster.bulk([({"delete": {"_id": key}},) for key in gone])
+        new_keys = iter(self._free_keys([h.paper for key, h in changes if h and key is None]))
+        self._cluster.bulk(
+            [
+                *(
+                    ({"index": {"_id": f"import-{each.id}"}}, _import_document(each))
+                    for each in imports
+                ),
+                *(_action(next(new_keys) if key is None else key, h) for key, h in changes if h),
+            ]
+        )
+        self._cluster.bulk([({"delete": {"_id": key}},) for key, held in changes if not held])
+
+    def forget(self, import_id: str) -> None:
+        self._cluster.bulk([({"delete": {"_id": f"import-{import_id}"}},)])
+
+    def _free_keys(self, papers: Sequence[Paper]) -> list[int]:
+        """A paper keeps its key when it loses the id that the key was made from."""
+        keys = [documents.key_for(paper) for paper in papers]
+        while taken := self._cluster.get(keys, "key"):
+            keys = [key + (key in taken) for key in keys]
+        return keys
+
+    def _keys_of(self, query: Json) -> Iterator[int]:
+        return (int(hit["_id"]) for page in self.pages(query, 5 * _PAGE, "key") for hit in page)
 
     def _pages_with(self, field: str, names: list[str], shown: str) -> list[list[Json]]:
         bodies = [
@@ -116,3 +176,18 @@ class ClusterStore:
             for start in range(0, len(names), _PAGE)
         ]
         return [hits(reply) for reply in self._cluster.searches(bodies)]
+
+
+def _having(tag: str) -> Json:
+    return {"term": {"tags": tag}} if tag else PAPERS
+
+
+def _action(key: int, holding: Holding) -> tuple[Json, Json]:
+    origins = documents.origins(holding)
+    if holding.paper == holding.stored:  # an update keeps the vector, which may be arriving now
+        return {"update": {"_id": key, "retry_on_conflict": 5}}, {"doc": origins}
+    return {"index": {"_id": key}}, documents.document(key, holding.paper) | origins
+
+
+def _import_document(each: Import) -> Json:
+    return {"import_id": each.id, "summary": json.dumps(asdict(each))}
