@@ -1,5 +1,6 @@
 """The names that `citewalk` exports, and the further ones that a front end may use."""
 
+from citewalk._api.feeds import papers_in as papers_in
 from citewalk._api.functions import ask as ask
 from citewalk._api.functions import ask_async as ask_async
 from citewalk._api.functions import find_papers as find_papers
@@ -8,10 +9,9 @@ from citewalk._api.functions import list_runs as list_runs
 from citewalk._api.functions import open_run as open_run
 from citewalk._api.importing import import_papers as import_papers
 from citewalk._api.importing import import_papers_async as import_papers_async
-from citewalk._api.runs import KEEP as KEEP
-from citewalk._api.feeds import papers_in as papers_in
 from citewalk._api.libraries import StoredLibrary as StoredLibrary
 from citewalk._api.libraries import open_library as open_library
+from citewalk._api.runs import KEEP as KEEP
 from citewalk._api.runs import StoredRun as StoredRun
 from citewalk._api.runs import Undone as Undone
 from citewalk._api.runs import Work as Work
@@ -19,10 +19,10 @@ from citewalk._api.session import Session as Session
 from citewalk.core.errors import CitewalkError as CitewalkError
 from citewalk.core.errors import UsageError as UsageError
 from citewalk.core.paper import Paper as Paper
-from citewalk.library.importing import Progress as Progress
 from citewalk.library.editing import NotInLibraryError as NotInLibraryError
 from citewalk.library.holdings import ImportedRecord as ImportedRecord
 from citewalk.library.importing import VECTOR_STAGE as VECTOR_STAGE
+from citewalk.library.importing import Progress as Progress
 from citewalk.library.report import Import as Import
 from citewalk.library.report import ImportReport as ImportReport
 from citewalk.qa.answer import Answer as Answer

@@ -75,7 +75,8 @@ class Pair:
         named = all(p.venue and not _PREPRINT_VENUE.search(p.venue) for p in self.both)
         self.venues = same_venue(one.venue, other.venue) if named else None
         self.telling = min(telling_words(one.title), telling_words(other.title))
-        self.is_distinctive = self.telling + 2 * ((self.authors or 1) - 1) >= _TELLING
+        other_signs = max(0, (self.authors or 0) - 1) + self.is_published_preprint
+        self.is_distinctive = self.telling + 2 * other_signs >= _TELLING
         """Whether title and authors together are unlikely to recur, as a column's do."""
         self.same_page = bool(self.pages and (self.volumes or (self.venues and not self.years)))
         self.same_span = bool(self.same_page and ends and _is_long(mine))
@@ -134,7 +135,8 @@ class Pair:
             return "one may be a conference abstract"
         if self.years and not self.is_published_preprint and self._may_be_a_sequel():
             return "other years"
-        if not self.is_distinctive and not (self.years == 0 and self.places[0] == self.places[1]):
+        same_issue = self.places[0] == self.places[1] or (self.volumes and self.issues)
+        if not self.is_distinctive and not (self.years == 0 and same_issue):
             return "too little else to compare"
         return ""
 

@@ -21,7 +21,14 @@ from citewalk.web.guard import Guard
 from citewalk.web.service import Served, Service
 
 _STATIC = Path(__file__).with_name("static")
-_STATUSES = {UsageError: 400, NoSuchRun: 404, NotInLibraryError: 404, SourceError: 502, ModelError: 502, CitewalkError: 409}
+_STATUSES = {
+    UsageError: 400,
+    NoSuchRun: 404,
+    NotInLibraryError: 404,
+    SourceError: 502,
+    ModelError: 502,
+    CitewalkError: 409,
+}
 _REFUSAL = {
     "type": "object",
     "required": ["detail"],

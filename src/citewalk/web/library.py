@@ -109,7 +109,9 @@ def list_papers(
     limit: Limit = 50,
 ) -> HeldPapers:
     """Browse or search the library's papers."""
-    total, papers = service.session.library.papers(q, import_id=import_id, offset=offset, limit=limit)
+    total, papers = service.session.library.papers(
+        q, import_id=import_id, offset=offset, limit=limit
+    )
     return HeldPapers(total=total, papers=_held(papers))
 
 
