@@ -31,5 +31,6 @@ def test_every_reply_is_as_described(serve, tmp_path, capfd):
         command, cwd=tmp_path, env=environment, capture_output=True, encoding="utf-8"
     )
     assert ran.returncode == 0, ran.stdout + ran.stderr
-    assert "Tested: 14" in ran.stdout
+    paths = api.get("/openapi.json").json()["paths"].values()
+    assert f"Tested: {sum(len(methods.keys() - {'delete'}) for methods in paths)}" in ran.stdout
     assert "Traceback" not in (log := capfd.readouterr().err), log
