@@ -18,6 +18,7 @@ from citewalk.formats.bibliographic.ris import read_endnote, read_endnote_xml, r
 from citewalk.formats.corpora.json_papers import read_json, read_json_lines
 from citewalk.formats.corpora.pasa import INDEX_NAME, read_pasa_database, read_pasa_index
 from citewalk.formats.io.files import UnreadableError, open_text, sound_blocks
+from citewalk.formats.io.jsonl import ASIDE
 from citewalk.formats.io.rows import ROWS_ABOVE_HEADER, find_header
 from citewalk.formats.io.workbooks import OLD_OFFICE
 from citewalk.formats.records import Record
@@ -25,8 +26,8 @@ from citewalk.formats.records import Record
 Reader = Callable[[Path], Iterator[Record]]
 
 _FIRST_LINES: dict[Reader, str] = {
-    read_ris: r"[ \t]{0,8}(?:(?i:TY)[ \t\u00a0]{0,4}[-–—][ \t\u00a0]*[A-Za-z]|ER  -)",
-    read_medline: r"PMID ?- ?\d+ *\n+[A-Z]{2,4}[ \u00a0]{0,2}- (?<!PMID- )|OWN - ERIC",
+    read_ris: r"[ \t]{0,8}(?:(?i:TY)[ \t]{0,4}[-–—][ \t]*[A-Za-z]|ER  -)",
+    read_medline: r"PMID ?- ?\d+ *\n+[A-Z]{2,4} {0,2}- (?<!PMID- )|OWN - ERIC",
     read_bibtex: r"[ \t]*@[ \t]*[a-zA-Z]+\s{0,9}[{(]",
     labelled.read_web_of_science: r"FN (?:Clarivate|Thomson|ISI)|PT [JBSPC]$",
     read_endnote: r"%0 [A-Z]",
@@ -71,7 +72,8 @@ def reader_for(path: Path) -> Reader:
     if path.name == INDEX_NAME:
         return read_pasa_index
     with open_text(path) as lines:
-        text = "".join(islice(sound_blocks(lines), _HEAD_BLOCKS)).lstrip("\ufeff \t\n")
+        text = "".join(islice(sound_blocks(lines), _HEAD_BLOCKS)).replace("\xa0", " ")
+    text = re.sub(rf"\A(?:[\s\ufeff]|{ASIDE})*+", "", text)
     if not text:
         raise UnreadableError("the file is empty.")
     if re.match(r"<[?!a-zA-Z]", text):

@@ -19,6 +19,7 @@ from citewalk.formats.fields.names import split_names
 from citewalk.formats.fields.notes import table_note
 from citewalk.formats.fields.publication_types import normal_types
 from citewalk.formats.io.cells import plain_date, whole_number
+from citewalk.formats.io.markup import strip_tags
 from citewalk.formats.io.rows import Row
 from citewalk.formats.records import Record
 
@@ -91,7 +92,9 @@ def record_of(row: Row, day_first: bool | None = None) -> Record:
     # A review's own table may list papers beside the trials that they report.
     if trial and not (fields.venue or fields.authors or any(fields.ids)):
         fields.database_id, fields.venue = f"nct:{trial[0]}", "ClinicalTrials.gov"
-        fields.published = fields.published or date_from("", row.first(["startdate"]))
+        fields.published = fields.published or date_from(
+            "", plain_date(row.first(["startdate"]), day_first)
+        )
         fields.links = [f"https://clinicaltrials.gov/study/{trial[0]}"]
         fields.types = ["trial registration"]
     return make_record(row.origin, fields)
@@ -122,7 +125,9 @@ def _fields(row: Row, day_first: bool | None = None) -> Fields:
     return Fields(
         title=text("title"),
         abstract=text("abstract"),
-        authors=split_list(text("authors")) if own_ids else _items(text("authors"), split_names),
+        authors=split_list(text("authors"))
+        if own_ids
+        else _items(strip_tags(text("authors")), split_names),
         published=date_from(
             number("year"),
             *(plain_date(cell, day_first) for cell in row.all(COLUMNS["date"])),
@@ -143,7 +148,7 @@ def _fields(row: Row, day_first: bool | None = None) -> Fields:
         keywords=[
             word
             for cell in row.all(COLUMNS["keywords"])
-            for word in _items(cell if own_ids else cell.replace("|", ";"), split_list)
+            for word in _items(cell if own_ids else strip_tags(cell).replace("|", ";"), split_list)
         ],
         language=text("language"),
         types=[*types, *(["retracted publication"] if retracted else [])],

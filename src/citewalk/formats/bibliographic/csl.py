@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from citewalk.core.paper import Paper
+from citewalk.core.text import fold
 from citewalk.formats.fields.assembling import (
     Fields,
     address_of,
@@ -36,7 +37,7 @@ def paper_from_csl(origin: Origin, item: dict[str, Any]) -> Record:
         firsts = ({key: _first(item.get(key))} for key in keys)
         return next(filter(None, (text_of(first, *first) for first in firsts)), "")
 
-    kind = text("type")
+    kind = fold(text("type")).strip(" .")
     # Zotero exports a preprint as the generic "article", and a journal's as "article-journal".
     kind = "preprint" if kind == "article" and not text("container-title") else kind
     fields = Fields(

@@ -12,7 +12,7 @@ from citewalk.formats.io.tagged import Syntax, Tagged, read_tagged
 from citewalk.formats.records import Entry, Record
 
 _MEDLINE = Syntax(
-    "MEDLINE", re.compile(r"([A-Z]{2,4})[ \t\u00a0]{0,2}[-–—](?!\S)"), start="PMID", titles=("TI",)
+    "MEDLINE", re.compile(r"([A-Z]{2,4})[ \t]{0,2}[-–—](?!\S)"), start="PMID", titles=("TI",)
 )
 
 

@@ -2,6 +2,7 @@
 
 import re
 
+from citewalk.formats.io.markup import strip_tags
 from citewalk.formats.io.rows import Row
 
 _FIELDS = {
@@ -43,7 +44,7 @@ _YEAR = re.compile(r"(?<![\w:(-])(?:1[89]|20)\d\d(?=[ ,.;]|$)")
 
 def from_ovid(row: Row) -> Row:
     """The row under the usual headings, with its "Source" taken apart."""
-    raw = {name: row.first(labels.split()) for name, labels in _FIELDS.items()}
+    raw = {name: strip_tags(row.first(labels.split())) for name, labels in _FIELDS.items()}
     for name in ("authors", "keywords", "meshterms", "types"):
         # An item ends at a semicolon or, failing that, at a double space or the end of a line.
         if ";" not in raw[name]:

@@ -20,7 +20,7 @@ from citewalk.formats.fields.cited_lists import read_cited_list
 from citewalk.formats.fields.names import name_parts, surname_first
 from citewalk.formats.fields.notes import is_own_export, note_lines
 from citewalk.formats.fields.publication_types import codes_for, known_types
-from citewalk.formats.io.markup import text_in
+from citewalk.formats.io.markup import strip_tags, text_in
 from citewalk.formats.io.tagged import Syntax, Tagged, read_tagged
 from citewalk.formats.io.xml_records import read_elements
 from citewalk.formats.records import Problem, Record
@@ -30,8 +30,8 @@ _COMMON = "TY|ER|TI|T[12]|A[BU1]|N[12]|PY|Y1|DA|DO|J[AFO]|VL|IS|[SE]P|KW|LA|UR|S
 _RIS = Syntax(
     "RIS",
     re.compile(
-        rf"[ \t]{{0,8}}(?:([A-Za-z][A-Za-z0-9])[ \u00a0]{{2}}[-–—]"
-        rf"|({_COMMON})[ \t\u00a0]{{0,4}}[-–—](?!\S))"
+        rf"[ \t]{{0,8}}(?:([A-Za-z][A-Za-z0-9]) {{2}}[-–—]"
+        rf"|({_COMMON})[ \t]{{0,4}}[-–—](?!\S))"
     ),
     start="TY",
     titles=("TI", "T1"),
@@ -135,7 +135,7 @@ def _fields(record: Tagged) -> Fields:
     own = is_own_export(note)
     keywords = record.lines("KW")
     if len(keywords) == 1 and not own:
-        keywords = keywords[0].split(";")
+        keywords = strip_tags(keywords[0]).split(";")
     is_book = record.first("TY").upper() in ("BOOK", "UNPB") and not record.all("TI", "T1")
     authors = record.lines("AU") or record.lines("A1") or record.lines("ED")
     subtypes = [part for line in record.lines("M3", "PT") for part in re.split("[;,]", line)]
@@ -144,7 +144,7 @@ def _fields(record: Tagged) -> Fields:
         abstract=" ".join(record.all("AB", "N2")),
         authors=authors
         if own
-        else [name.strip(" ,") for line in authors for name in line.split(";")],
+        else [name.strip(" ,") for line in authors for name in strip_tags(line).split(";")],
         published=date_from(record.first("PY", "Y1"), *record.all("DA"), *record.all("Y1")),
         ids=[doi_in(record.first("DO", "DI")), _pmid(record), *_announced_ids(record)],
         links=record.lines("UR", "L2", "L3"),

@@ -19,7 +19,7 @@ from citewalk.formats.records import Entry, Origin, Problem
 
 _PLACEHOLDER = re.compile(
     r"\[?(?:(?:no (?:abstract|title)(?: is)?|(?:abstract |title )?not) available|no abstract"
-    r"|n/a|nan?|none|null|#n/a|-)\.?\]?\.?",
+    r"|n/a|nan?|none|null|#n/a|#(?:div/0|value|ref|num)!|#name\?|-)\.?\]?\.?",
     re.IGNORECASE,
 )
 _RETRACTED_TITLE = re.compile(r"\[?retracted(?: article)?[:\]]", re.IGNORECASE)

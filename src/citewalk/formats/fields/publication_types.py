@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from citewalk.core.paper import Paper
+from citewalk.core.text import fold
 
 
 class Codes(NamedTuple):
@@ -81,4 +82,4 @@ def codes_for(paper: Paper) -> Codes:
 
 
 def _key(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text.lower())
+    return re.sub(r"[\W_]+", "", fold(text))

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, TextIO
 
 from citewalk.formats.io.files import MAX_RECORD_SIZE, TOO_LARGE, UnreadableError, open_text
-from citewalk.formats.io.jsonl import TOO_DEEP
+from citewalk.formats.io.jsonl import ASIDE, TOO_DEEP
 from citewalk.formats.records import Origin, Problem
 
 LIST_KEYS = ("papers", "items", "results", "records", "studies", "data")
@@ -17,7 +17,7 @@ LIST_KEYS = ("papers", "items", "results", "records", "studies", "data")
 _BLOCK = 2**20
 _LOOK_AHEAD = 100
 _DECODER = json.JSONDecoder(strict=False)
-_BETWEEN_ITEMS = re.compile(r"[\s,\[\]\ufeff\x1a]*")
+_BETWEEN_ITEMS = re.compile(rf"(?:[\s,\[\]\ufeff\x1a]++|{ASIDE})*+")
 _BETWEEN_LISTED = re.compile(r"[\s,]*")
 _BARE = re.compile(r'[^"\[\]{}]*')
 _IN_STRING = re.compile(r'(?:[^"\\]++|\\.)*+', re.DOTALL)

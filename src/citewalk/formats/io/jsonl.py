@@ -1,6 +1,7 @@
 """JSON Lines, plain or compressed: the carrier of the native paper and query formats."""
 
 import json
+import re
 import reprlib
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,13 +11,16 @@ from citewalk.core.errors import CitewalkError
 from citewalk.formats.io.files import MAX_RECORD_SIZE, TOO_LARGE, guarded, read_lines
 from citewalk.formats.records import Origin, Problem
 
+ASIDE = r"(?://|```)[^\n]*"
+"""A comment's line, or the fence around JSON that was copied from a chat."""
 TOO_DEEP = "this record is nested too deeply or holds an endless number."
+_ASIDE = re.compile(ASIDE)
 
 
 def read_objects(path: Path) -> Iterator[tuple[Origin, dict[str, Any]] | Problem]:
     """Each line's object, with its keys in lower case."""
     for number, line in read_lines(path):
-        if line.strip(" \t\n\x00\x1a"):
+        if line.strip(" \t\n\x00\x1a") and not _ASIDE.match(line):
             origin = Origin(str(path), number, "JSON")
             try:
                 yield origin, _parse(line)

@@ -174,7 +174,7 @@ def _named(rows: Iterator[Cells | Problem], ragged: bool = False) -> Iterator[Ro
             yield row
             continue
         origin, raw = row
-        if funding and len(raw) > len(names):
+        if funding and len(raw) > len(names) and re.search("(?i)2-s2|scopus", "".join(raw[-3:])):
             del raw[funding[-1] : funding[-1] + len(raw) - len(names)]
         cells = [uncovered(cell.strip()) for cell in raw]
         filled = [*filter(None, cells)]

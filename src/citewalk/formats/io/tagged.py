@@ -65,6 +65,7 @@ def read_tagged(path: Path, syntax: Syntax, make: Callable[[Tagged], Record]) ->
     tags: set[str] = set()
     size, gap, line = 0, False, "\n"
     for number, line in read_lines(path):
+        line = line.replace("\xa0", " ")  # as in text copied from a web page
         match = syntax.tag.match(line)
         if match is None:
             text = line.strip()
