@@ -248,3 +248,17 @@ def test_a_reading_list_is_not(read, table):
 
 def test_source_is_the_venue_unless_it_names_a_database(read):
     assert [paper.venue for paper in read("Title,Source\nA,Scopus\nB,Sleep\n")] == ["", "Sleep"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Record #1 of 1\nTI:\xa0Moss\nAU: M&uuml;ller A\nAU: Wu Y\n",
+        "RT\xa0Journal Article\nT1 Moss\nA1 M&uuml;ller A;Wu Y\n",
+        "TY  - JOUR\nTI  - Moss\nAU  - M&uuml;ller A; Wu Y\nER  -\n",
+        '```json\n[{"title": "Moss", "authors": ["Müller A", "Wu Y"]}]\n```\n',
+    ],
+)
+def test_text_copied_from_a_web_page(read, content):
+    [paper] = read(content)
+    assert (paper.title, paper.authors) == ("Moss", ("Müller A", "Wu Y"))

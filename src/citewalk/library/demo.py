@@ -1,4 +1,7 @@
-"""The small library inside the package. Its abstracts are model-written summaries."""
+"""The small library inside the package.
+
+Its abstracts are model-written summaries, and its lists of authors stop at ten.
+"""
 
 import hashlib
 from importlib.resources import as_file, files

@@ -148,7 +148,9 @@ def _fields(row: Row, day_first: bool | None = None) -> Fields:
         keywords=[
             word
             for cell in row.all(COLUMNS["keywords"])
-            for word in _items(cell if own_ids else strip_tags(cell).replace("|", ";"), split_list)
+            for word in _items(
+                cell if own_ids else re.sub("[|\uff1b]", ";", strip_tags(cell)), split_list
+            )
         ],
         language=text("language"),
         types=[*types, *(["retracted publication"] if retracted else [])],

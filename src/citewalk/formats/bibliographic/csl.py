@@ -18,7 +18,7 @@ from citewalk.formats.fields.assembling import (
 from citewalk.formats.fields.names import name_parts, split_names, surname_first
 from citewalk.formats.fields.notes import note_lines
 from citewalk.formats.fields.publication_types import codes_for, known_types
-from citewalk.formats.io.jsonl import text_of
+from citewalk.formats.io.jsonl import lower_keys, text_of
 from citewalk.formats.records import Origin, Record
 
 _OWN_KEYS = frozenset({"issued", "container-title", "citation-key", "accessed"})
@@ -106,7 +106,7 @@ def _names(people: Any) -> list[str]:
 def _name(person: Any) -> str:
     if not isinstance(person, dict):
         return text_of({"author": person}, "author")
-    lowered = {key.lower(): value for key, value in person.items()}
+    lowered = lower_keys(person)
     parts = ("dropping-particle", "non-dropping-particle", "family", "suffix")
     family = " ".join(filter(None, (text_of(lowered, part) for part in parts)))
     whole = text_of(lowered, "literal") or text_of(lowered, "name")
@@ -116,7 +116,7 @@ def _name(person: Any) -> str:
 def _date(issued: Any) -> str:
     if not isinstance(issued, dict):
         return date_from(text_of({"issued": issued}, "issued"))
-    lowered = {key.lower(): value for key, value in issued.items()}
+    lowered = lower_keys(issued)
     parts = lowered.get("date-parts")
     start = _first(parts) if isinstance(_first(parts), list) else parts
     if not (isinstance(start, list) and start):

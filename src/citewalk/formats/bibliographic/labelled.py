@@ -44,7 +44,7 @@ _OVID = Syntax(
     "<",
 )
 _OVID_TAGGED = Syntax("Ovid", re.compile(r"(<)\d+\.? ?>\s*$|([A-Z][A-Z\d]) {1,2}-(?!\S)"), "<")
-_COCHRANE = Syntax("Cochrane", re.compile(r"Record (#)\d+ of \d+|([A-Z]{2}|DOI): "), "#")
+_COCHRANE = Syntax("Cochrane", re.compile(r"Record (#)\d+ of \d+|([A-Z]{2}|DOI):(?!\S)"), "#")
 _PROQUEST = Syntax(
     "ProQuest",
     re.compile(

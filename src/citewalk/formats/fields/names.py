@@ -23,8 +23,8 @@ _AUTHOR_NUMBER = re.compile(r" \(\d+\)$")  # Scopus appends its own
 def split_names(text: str) -> list[str]:
     """The names in one cell, as databases and people separate them."""
     text = " ".join(text.split())
-    if re.search("[;|]", text):
-        names = re.split("[;|]", text)
+    if re.search("[;|\uff1b]", text):
+        names = re.split("[;|\uff1b]", text)
     elif is_organisation(re.sub(" (?:and|&) |,", " ", text)):
         names = _at_commas(text) if text.count(",") > 1 else [text]
     else:
