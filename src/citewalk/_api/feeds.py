@@ -21,9 +21,10 @@ from citewalk.library.importing import Feed
 from citewalk.library.report import ImportReport
 from citewalk.library.shelf import batches
 from citewalk.search.crawling.executor import Executor
+from citewalk.search.results.result import RankedPaper
 from citewalk.workspace import Workspace
 
-Importable = Location | Mapping[str, Any] | Paper
+Importable = Location | Mapping[str, Any] | Paper | RankedPaper
 _LOOKUP_BATCH = 100
 
 
@@ -33,6 +34,7 @@ def listed(given: Importable | Iterable[Importable]) -> list[Importable]:
     items: list[Any] = [given] if is_one else list(given)  # type: ignore[arg-type]
     if not items:
         raise UsageError("Name the files to import.")
+    items = [item.paper if isinstance(item, RankedPaper) else item for item in items]
     for item in items:
         if not isinstance(item, str | PathLike | Mapping | Paper):
             raise UsageError(f"Import paths, dicts or Papers, not {type(item).__name__}.")
@@ -92,9 +94,8 @@ def _records_of(items: Sequence[Mapping[str, Any] | Paper], name: str) -> Iterat
         given = native_record(item) if isinstance(item, Paper) else item
         try:
             # Through JSON, so that tuples, dates and the like are read as a file's values are.
-            plain = json.loads(
-                json.dumps({str(k).lower(): v for k, v in given.items()}, default=str)
-            )
+            text = json.dumps({str(key).lower(): given[key] for key in given}, default=str)
+            plain = json.loads(text, parse_constant=lambda _: None)  # NaN is a table's empty cell
             yield Entry(paper_from_native(plain), origin)
         except (ValueError, TypeError, RecursionError) as error:
             yield Problem(str(origin), str(error))

@@ -51,6 +51,10 @@ def compare(one: Paper, other: Paper) -> Verdict:
     """A missed duplicate does less harm than a hybrid, so one objection keeps both."""
     if not (one.title and other.title) or set_apart(one, other):
         return Verdict(False)
+    if compare_titles(one.title, other.title) == Titles.UNRELATED and not (
+        one.pages and other.pages
+    ):
+        return Verdict(False)  # most pairs end here, before their authors and abstracts are read
     pair = Pair(one, other)
     if not (resemblance := pair.resemblance()):
         return Verdict(False)
@@ -78,14 +82,17 @@ class Pair:
         other_signs = max(0, (self.authors or 0) - 1) + self.is_published_preprint
         self.is_distinctive = self.telling + 2 * other_signs >= _TELLING
         """Whether title and authors together are unlikely to recur, as a column's do."""
-        self.same_page = bool(self.pages and (self.volumes or (self.venues and not self.years)))
+        same_year = self.volumes is None and self.venues and not self.years
+        self.same_page = bool(self.pages and (self.volumes or same_year))
+        if mine.first == 1 and self.titles < Titles.MISSPELT:
+            self.same_page = False  # in an online journal, every article starts there
         self.same_span = bool(self.same_page and ends and _is_long(mine))
         """Several short items may stand on one page, but only one fills the same few pages."""
 
     def resemblance(self) -> str:
         """What speaks for one work; "" if too little does."""
         if self.titles < Titles.EXTENDED:
-            if self.same_page and self.authors and self.volumes is not False:
+            if self.same_page and self.authors:
                 return "The same authors and page"
             is_sign = self.authors and len({title_key(paper.title) for paper in self.both}) == 1
             return "The same authors" if is_sign else ""
@@ -121,7 +128,7 @@ class Pair:
     def lack_of_proof(self) -> str:
         if self.titles < Titles.MISSPELT and not (self.same_span or self.same_abstract):
             return "the titles differ"
-        if self.titles == Titles.UNRELATED and (self.authors or 0) < 2:
+        if self.titles == Titles.UNRELATED and ((self.authors or 0) < 2 or self.venues is False):
             return "the titles differ"
         if self.same_page:
             return "" if self.is_distinctive or self.venues is not False else "other journals"
@@ -129,6 +136,8 @@ class Pair:
             return ""
         if not self.authors:
             return "nothing else to compare"
+        if self.titles == Titles.MISSPELT and not (self.volumes or self.is_published_preprint):
+            return "the titles differ"  # "microvascular" is one letter from "macrovascular"
         if self.venues is False and not (self.volumes and not self.years):
             return "other journals"
         if self._is_abstract_and_article():
@@ -151,7 +160,8 @@ class Pair:
         is_team = (self.authors or 0) >= 2
         if self.same_page:
             runs_on = (self.places[0].first or 0) > _PAGES_OF_AN_ISSUE
-            return runs_on or self.telling >= (_TELLING if is_team else _UNMISTAKABLE)
+            is_telling = self.telling >= (_TELLING if is_team else _UNMISTAKABLE)
+            return runs_on or (is_telling and self.titles >= Titles.EXTENDED)
         return is_team and self.telling >= _UNMISTAKABLE and not any(map(_is_long, self.places))
 
     def _is_abstract_and_article(self) -> bool:
@@ -171,6 +181,18 @@ class Pair:
 def set_apart(one: Paper, other: Paper) -> bool:
     """Whether the user has said that these are two works."""
     return any(id in b.ids for a, b in ((one, other), (other, one)) for id in a.distinct_from)
+
+
+def without_shared_dois(paper: Paper, others: Iterable[Paper]) -> Paper:
+    """A letter and its reply, or a supplement's abstracts, share a DOI but not a PMID."""
+    for other in others if paper.id_in("pmid") else ():
+        if other.id_in("pmid") and paper.id not in other.ids:
+            pair = Pair(paper, other)
+            is_double = pair.titles >= Titles.MISSPELT and pair.authors != 0
+            if f"pmid:{paper.id_in('pmid')}" not in other.ids and not is_double:
+                own = tuple(id for id in paper.aliases if id not in other.ids)
+                paper = replace(paper, aliases=own)
+    return paper
 
 
 def ids_conflict(ones: Iterable[str], others: Iterable[str]) -> bool:

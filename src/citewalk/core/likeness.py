@@ -70,12 +70,12 @@ def compare_titles(one: str, other: str) -> Titles:
         return Titles.EQUAL if one == other else Titles.UNRELATED
     if short == long:
         return Titles.EQUAL if _signs(one) == _signs(other) else Titles.SIBLINGS
-    if overlap(" ".join(mine), " ".join(theirs)) < 0.5 and OSA.distance(short, long) > 2:
+    if _share(set(mine), set(theirs)) < 0.5 and OSA.distance(short, long, score_cutoff=2) > 2:
         return Titles.UNRELATED
     my_marks, their_marks = _marks(mine), _marks(theirs)
     if my_marks - their_marks and their_marks - my_marks:
         return Titles.SIBLINGS
-    if my_marks == their_marks and _is_misspelt(mine, theirs):
+    if my_marks == their_marks and long.isascii() and _is_misspelt(mine, theirs):
         return Titles.MISSPELT
     if len(mine) >= 3 and (long.startswith(short) or long.endswith(short)):
         return Titles.EXTENDED
@@ -83,7 +83,9 @@ def compare_titles(one: str, other: str) -> Titles:
 
 
 def telling_words(title: str) -> int:
-    return len(set(title_words(title)) - STOP_WORDS)
+    """Chinese and Japanese have no spaces, and about two signs to a word."""
+    telling = set(title_words(title)) - STOP_WORDS
+    return sum(max(1, len(word) // 2) if "\u3040" <= word < "\ua000" else 1 for word in telling)
 
 
 def is_notice(paper: Paper) -> bool:
@@ -94,10 +96,12 @@ def is_notice(paper: Paper) -> bool:
 
 def overlap(one: str, other: str) -> float:
     """The share of the shorter text's words that the longer has."""
-    mine, theirs = set(content_words(one)), set(content_words(other))
-    if not (mine and theirs):
-        return float(one == other)
-    return len(mine & theirs) / min(len(mine), len(theirs))
+    return 1.0 if one == other else _share(set(words(one)), set(words(other)))
+
+
+def _share(ones: set[str], others: set[str]) -> float:
+    mine, theirs = ones - STOP_WORDS, others - STOP_WORDS
+    return len(mine & theirs) / max(1, min(len(mine), len(theirs)))
 
 
 def place_of(paper: Paper) -> Place:

@@ -47,11 +47,12 @@ def only_share_a_name(stored: Paper, new: Paper, *, correcting: bool = False) ->
         + (False in (pair.volumes, pair.pages))
         + ids_conflict(stored.ids, new.ids)
     )
+    is_telling = pair.authors is None and pair.is_distinctive
     favour = (
         2 * pair.same_abstract
         + 2 * bool(pair.same_span and pair.authors)
-        + bool(titled and pair.titles >= Titles.EXTENDED and pair.authors)
-        + bool(correcting and (pair.authors or pair.titles >= Titles.MISSPELT))
+        + bool(pair.titles >= Titles.EXTENDED and titled and (pair.authors or is_telling))
+        + bool(correcting and (pair.authors or pair.titles >= Titles.REWORDED))
     )
     is_weak = len(shared) == 1 and all(is_own_id(id) or scheme_of(id) == "doi" for id in shared)
     return against - favour >= (2 if is_weak else 4)

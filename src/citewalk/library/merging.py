@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 from citewalk.core.identity import Pair, compare, merge, same_work, set_apart
 from citewalk.core.ids import scheme_of
+from citewalk.core.likeness import compare_titles
 from citewalk.core.paper import Paper
 from citewalk.core.text import clean, shorten
 from citewalk.formats.records import PUBMED_XML, Deletion, Entry, Problem, Record
 from citewalk.library.conflicts import differences, only_share_a_name, spare_ids
-from citewalk.library.holdings import DOUBTED, Holding, ImportedRecord, likeness_tags
+from citewalk.library.holdings import DOUBTED, Holding, ImportedRecord, import_tag, likeness_tags
 from citewalk.library.report import Import, ImportReport, Notes
 from citewalk.library.shelf import Shelf
 
@@ -54,7 +55,7 @@ class Merger:
             [tag for paper in papers for tag in likeness_tags(paper)],
         )
         for file, number, record in arrivals:
-            self._file = file
+            self._file, self._number = file, number
             if isinstance(record, Problem):
                 self._skip(str(record))
             elif isinstance(record, Deletion):
@@ -67,7 +68,9 @@ class Merger:
         shelf, paper = self._shelf, record.paper
         named, alike = shelf.named(*paper.ids), shelf.alike(likeness_tags(paper))
         if (home := self._home_of_copy(record, [*named, *alike])) is not None:
-            keys = [home]
+            # With --replace, a correction that was taken for another work finds its paper.
+            may_move = self._replacing and not shelf[home].paper.distinct_from
+            keys = [*self._sharing(paper, [k for k in named if may_move and k != home]), home]
         else:
             keys = self._sharing(paper, named)
         if named and not keys:  # its ids are taken, so it may be here under a spare one
@@ -84,7 +87,8 @@ class Merger:
         elif paper.title or paper.abstract:
             holding = Holding.of([record])
             verdicts = (compare(shelf[key].paper, holding.paper) for key in others)
-            if named or any(verdict.same or verdict.doubt for verdict in verdicts):
+            titles = (compare_titles(shelf[key].paper.title, paper.title) for key in named)
+            if any(titles) or any(verdict.same or verdict.doubt for verdict in verdicts):
                 holding.tags.add(DOUBTED)
             shelf.put(None, holding)
             self._count("added")
@@ -109,7 +113,8 @@ class Merger:
         found: dict[int, Paper] = {}
         for key in sorted(keys):
             stored = self._shelf[key].paper
-            is_other = only_share_a_name(stored, paper, correcting=self._replacing)
+            correcting = self._replacing and import_tag(self._file.id) not in self._shelf[key].tags
+            is_other = only_share_a_name(stored, paper, correcting=correcting)
             if not is_other and not any(set_apart(stored, each) for each in found.values()):
                 found[key] = stored
         return list(found)
@@ -138,10 +143,10 @@ class Merger:
     def _merge(self, record: ImportedRecord, keys: Sequence[int], alike: Sequence[int]) -> None:
         shelf, (key, *absorbed) = self._shelf, keys
         before = shelf[key].paper
-        is_first = next(iter(shelf[key].records)) == record.key
-        self._join(key, record)
         for other in absorbed:
             self._absorb(key, other)
+        is_first = next(iter(shelf[key].records)) == record.key
+        self._join(key, record)
         if shelf[key].paper != before:  # with its gaps filled, it may prove to be yet another
             for other in shelf.load(other for other in alike if other != key):
                 verdict = compare(shelf[key].paper, shelf[other].paper)
@@ -180,7 +185,8 @@ class Merger:
         united.tags |= gone.tags & {DOUBTED}
         self._shelf.put(key, united)
         self._note("merges", f"{_named(gone.paper)} into {kept.paper.id}")
-        if next(iter(gone.records))[0] == self._file.id and self._report.added and self._file.added:
+        import_id, number = next(iter(gone.records))
+        if import_id == self._file.id and number < self._number and self._report.added:
             self._count("added", -1)
             self._count("merged")
 

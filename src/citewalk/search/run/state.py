@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Literal
 
-from citewalk.core.identity import merge, names_author, same_work
+from citewalk.core.identity import merge, names_author, same_work, without_shared_dois
 from citewalk.core.ids import canonical_id
 from citewalk.core.paper import Mention, Paper
 from citewalk.core.request import BUILT_IN, Judgement, Request
@@ -246,6 +246,8 @@ class Run:
 
     def add(self, paper: Paper, depth: int = 0) -> Candidate:
         """The candidate for this work, made or filled in from the record."""
+        holders = [self._by_id[id].paper for id in paper.aliases if id in self._by_id]
+        paper = without_shared_dois(paper, holders)
         kept, *twins = self.matching(paper) or [
             self.restore(Candidate(paper, self.header.leg, depth))
         ]
