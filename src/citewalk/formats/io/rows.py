@@ -84,7 +84,11 @@ def column_key(name: str) -> str:
 def _text_rows(path: Path, layout: Layout) -> Iterator[Row | Problem]:
     csv.field_size_limit(MAX_RECORD_SIZE)
     lines = read_pieces(path)
-    top = [*islice(lines, ROWS_ABOVE_HEADER)]
+    top: list[_Line] = []
+    for line in islice(lines, ROWS_ABOVE_HEADER):
+        top.append(line)
+        if len(line[1]) > MAX_RECORD_SIZE:
+            break  # fifty of these would fill the memory
     index, separator, fit = find_header([line for _, line in top], layout)
     if not fit:
         raise layout.complaint(
