@@ -1,21 +1,34 @@
-"""Reads a request as people write it: framing, filters, exclusions and the topic itself."""
+"""Reads a request as people write it: its topic, its filters and its conditions."""
 
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 from citewalk.core.dates import DateRange
 from citewalk.core.errors import UsageError
-from citewalk.core.request import Request
-from citewalk.core.text import clean
-from citewalk.search.understanding.authors import take_authors, take_bare_author
-from citewalk.search.understanding.exclusions import (
-    take_exclusions,
-    unchecked_conditions,
-    without_negations,
-)
+from citewalk.core.request import Condition, Filter, Request
+from citewalk.core.text import clean, words
+from citewalk.search.understanding import vocabulary
+from citewalk.search.understanding.authors import take_bare_author
+from citewalk.search.understanding.clauses import clauses
+from citewalk.search.understanding.eligibility import read_criteria
 from citewalk.search.understanding.framing import without_framing
-from citewalk.search.understanding.periods import take_dates
+from citewalk.search.understanding.naming import asked_name
+from citewalk.search.understanding.parts import Author, Part, Period, Unchecked
+from citewalk.search.understanding.periods import date_range
+from citewalk.search.understanding.phrases import PAPERS, pattern, tidy
+from citewalk.search.understanding.tokens import Tokens
 
 MAX_REQUEST_CHARACTERS = 20_000
+MAX_CONDITIONS = 60
+
+# In "scaling laws paper from 2020" the paper is no part of the topic.
+_KIND_OF_PAPER = pattern(r"^((?:(?!(?:of|in|for|from|on) )\S+ ){1,5})papers?$")
+_COMPARISON = pattern(
+    r"\b(?:(?:more|less) \w+|(?!other|rather)\w+er|worse|less|more)\b(?: [\w-]+){0,4}? than"
+    r"(?: [\w-]+){1,8}|\b(?:most|highly|best)[- ](?:cited|influential|known)\b"
+    rf"|\b(?:first|earliest) {PAPERS}\b"
+)
 
 
 def understand(
@@ -24,27 +37,98 @@ def understand(
     must: Sequence[str] = (),
     must_not: Sequence[str] = (),
     is_author: Callable[[str], bool] | None = None,
+    *,
+    is_title: Callable[[str], bool] | None = None,
+    prefer: Sequence[str] = (),
+    filters: Sequence[Filter] = (),
+    conditions: Sequence[Condition] | None = None,
 ) -> Request:
-    """`is_author` lets a bare name count as one."""
-    if len(text) + sum(map(len, (*must, *must_not))) > MAX_REQUEST_CHARACTERS:
+    """`conditions` stand in for those that the text states. A library knows names and titles."""
+    given = [*Request("", must=(*must,), must_not=(*must_not,), prefer=(*prefer,)).conditions]
+    size = len(text) + sum(len(each.text) for each in (*given, *(conditions or ())))
+    if size > MAX_REQUEST_CHARACTERS:
         raise UsageError(f"The request is over {MAX_REQUEST_CHARACTERS:,} characters. Shorten it.")
-    text = clean(text)
-    rest, all_dates = take_dates(text, dates)
-    rest, excluded = take_exclusions(rest)
-    rest, authors = take_authors(rest)
-    topic = without_framing(rest)
-    if is_author and not authors:
+    prose, parts = read_criteria(text) or (text, [])
+    topic, keywords, named, said = _read(Tokens(_on_one_line(prose), is_author, is_title))
+    parts = [*said, *_wanted_kind(topic), *parts]
+    authors = tuple(dict.fromkeys(part.name for part in parts if isinstance(part, Author)))
+    if is_author and not (authors or named):
         topic, authors = take_bare_author(topic, is_author)
-    if not (topic or authors or excluded):
-        topic, all_dates = text, dates
-    must = tuple(filter(None, map(clean, must)))
+        keywords = topic if authors else keywords
+    stated = [part for part in parts if isinstance(part, Condition)]
+    filters = [*(part for part in parts if isinstance(part, Filter)), *filters]
+    periods = [part for part in parts if isinstance(part, Period)]
+    if not (topic or authors or stated or filters):
+        topic, keywords, periods = clean(text), clean(text), []
+    chosen = [
+        replace(each, text=cleaned)
+        for each in (*(stated if conditions is None else conditions), *given)
+        if (cleaned := clean(each.text))
+    ]
+    if len(chosen) > MAX_CONDITIONS:
+        raise UsageError(f"The request has over {MAX_CONDITIONS} conditions. Keep the main ones.")
+    required = [each.text for each in chosen if each.kind == "required"]
+    unchecked = [part.text for part in parts if isinstance(part, Unchecked)]
     return Request(
-        text=text,
-        topic=topic or " ".join(must),
-        keywords=without_negations(" ".join((topic, *must))),
-        dates=all_dates,
+        text=clean(text),
+        topic=topic or "; ".join(required),
+        keywords=_with_new_words(keywords, required),
+        dates=date_range(periods, dates),
         authors=authors,
-        must=must,
-        must_not=tuple(dict.fromkeys(filter(None, map(clean, (*excluded, *must_not))))),
-        unchecked=unchecked_conditions(topic),
-    )
+        unchecked=(*unchecked, *_COMPARISON.findall(topic)),
+        filters=tuple(dict.fromkeys(filters)),
+        named=named,
+    ).with_conditions(chosen)
+
+
+def _on_one_line(text: str) -> str:
+    """A line break before a capital or a bullet ends a sentence."""
+    return clean(re.sub(r"(?<=\w)[ \t\r]*\n\s*(?:[-*•] +|(?=[A-Z][a-z]+ [a-z]))", ". ", text))
+
+
+def _read(tokens: Tokens) -> tuple[str, str, str, list[Part]]:
+    """The topic, the words to search for, the paper that is named, and all else that is said."""
+    found = list(clauses(tokens))
+
+    def without(*places: str) -> str:
+        kept, position = [], 0
+        for start, clause in found:
+            if clause.stays in places:
+                # "That does not use X and runs on Y" leaves "that runs on Y".
+                goes_on = tokens[start] in vocabulary.RELATIVES and tokens[clause.end] == "and"
+                kept.append(tokens.text[position : tokens.spans[start][goes_on]])
+                position = tokens.spans[min(clause.end + goes_on, len(tokens)) - 1][1]
+                if start == 0 and tokens[clause.end] in ("on", "about", "regarding", "that"):
+                    kept.append("papers")  # what the clause stood for, for the framing to drop
+        return tidy("".join([*kept, tokens.text[position:]]))
+
+    def bare(text: str) -> str:
+        rest = without_framing(text)
+        is_of_papers = any(tokens[start - 1] in ("paper", "papers") for start, _ in found)
+        return _KIND_OF_PAPER.sub(r"\1", rest).strip() if is_of_papers else rest
+
+    parts = [part for _, clause in found for part in clause.parts]
+    if name := asked_name(rest := without("nowhere")):
+        return name, name, name, [part for part in parts if not isinstance(part, Condition)]
+    topic = bare(rest)
+    return topic, bare(without("nowhere", "in the topic")) or topic, "", parts
+
+
+def _wanted_kind(topic: str) -> list[Condition]:
+    """A request for "randomised trials of statins" asks for that kind of paper."""
+    tokens = Tokens(topic[:200])
+    start = int(tokens[0] in ("a", "an", "recent"))
+    end = tokens.past(vocabulary.WANTED_KINDS, start)
+    if not end or tokens[end] not in vocabulary.PREPOSITIONS | {"comparing", "that"}:
+        return []
+    is_doubtful = tokens.past(vocabulary.DOUBTFUL_KINDS, start)
+    return [Condition(tokens.spelt(start, end), "preferred" if is_doubtful else "required")]
+
+
+def _with_new_words(keywords: str, required: Iterable[str]) -> str:
+    for text in required:
+        thing = text.partition(" ")[2] if Condition(text).is_verb_phrase else text
+        thing = thing.partition(" other than ")[0].removeprefix("on ")
+        if not set(words(thing)) <= set(words(keywords)):
+            keywords = f"{keywords} {thing}".strip()
+    return keywords

@@ -1,32 +1,132 @@
-"""The authors that a request asks for."""
+"""The authors that a request asks for, or rules out."""
 
 import re
 from collections.abc import Callable
 
+from citewalk.core.request import Filter
 from citewalk.core.text import STOP_WORDS, words
 from citewalk.search.understanding.framing import without_framing
-from citewalk.search.understanding.phrases import ABOUT, PAPERS, tidy
+from citewalk.search.understanding.parts import Author, Clause, Part
+from citewalk.search.understanding.periods import year_at, years
+from citewalk.search.understanding.tokens import Phrases, Tokens
+from citewalk.search.understanding.vocabulary import METHODS, PAPERS, word_set
 
+_WRITTEN_BY = Phrases("authored/co-authored/coauthored by, author/authors :")
+_BY = Phrases("written/published? by, from the? group/lab/team of")
+_AND_OTHERS = Phrases("et al/al., and colleagues/co-authors/coworkers, 's group/lab/team")
+_AS_AUTHOR = Phrases("as/is/are not? a/an/the/among? first/last? author/authors/co-author/coauthor")
+_PARTICLES = word_set("van von de der den da di le la del bin")
+_REPORTING = word_set("found show shows shown claim claims argue argues report reports have has")
 # Three capitals in a row make an acronym ("NASA", "RNA-seq"), not a name.
-_PART = r"(?![A-Z]{3})[^\W\d_a-z][\w'’-]*\.?"
-_NAME = rf"{_PART}(?: (?:(?:van|von|de|der|den|da|di|le|la) )*{_PART}){{0,3}}"
-_BY_AUTHORS = re.compile(
-    rf"(?:(?i:\b{PAPERS} (?:written |authored |published )?by|\bauthored by|\bauthor:)|^[Bb]y) ?"
-    rf"(?P<names>{_NAME}(?:(?:,? and |, ){_NAME}){{0,9}})(?: et al\b\.?)?"
-    # "Smith et al. found that" goes on to ask for other people's papers.
-    rf"|\b(?P<lead>{_PART}) et al\b\.?+(?! (?:\w+ed|found|shown?|claim|argue|report|have|has)\b)"
+_NAME_PART = re.compile(r"(?![A-Z]{3})[^\W\d_a-z][^\W\d_]*(?:[-.'’][^\W\d_]+)*")
+_COMMON_NOUN = re.compile(
+    r".{3,}(?:tion|sion|ment|ness|ity|ics|ism|ide|ase|ysis|works|ning|ling)s?"
 )
 _LONGEST_NAME_LOOKUP = 16
+_MOST_NAMES = 10
 
 
-def take_authors(text: str) -> tuple[str, tuple[str, ...]]:
-    match = _BY_AUTHORS.search(text)
-    # So does "work that builds on Smith et al."
-    if match is None or (match["lead"] and without_framing(text[: match.start()])):
-        return text, ()
-    names = re.split(r",? and |, ", (match["names"] or match["lead"]).rstrip("."))
-    rest = re.sub(rf"^(?:{PAPERS} )?(?:{ABOUT} )?", "", text[match.end() :].lstrip(" ,:"))
-    return tidy(f"{text[: match.start()]} papers on {rest}".removesuffix(" on ")), tuple(names)
+def read_byline(tokens: Tokens, at: int, *, negated: bool, is_head: bool) -> Clause | None:
+    """As in "by Yoshua Bengio", "Vaswani et al. 2017" or "Bengio's papers"."""
+    lead = tokens.past(_WRITTEN_BY, at) or tokens.past(_BY, at)
+    start = lead or at + (tokens[at] == "from")
+    if tokens[at] in ("where", "with"):
+        return _as_author(tokens, at + 1, negated=False)
+    if not (lead or negated or is_head or start > at):
+        return None
+    if found := _as_author(tokens, at, negated=negated):
+        return found
+    names, end, is_choice = _names(tokens, start, may_be_lower_case=bool(lead))
+    if not names:
+        return None
+    others = tokens.past(_AND_OTHERS, end)
+    if lead:
+        sure = tokens.past(_WRITTEN_BY, at) or tokens[at - 1] in PAPERS or others
+        if not (sure or _is_byline(tokens, at, names, negated or is_head)):
+            return None
+    elif others:
+        # "Smith et al. found that" goes on to ask for other people's papers.
+        if tokens[others] in _REPORTING or tokens[others].endswith("ed"):
+            return None
+    elif tokens[end] == "'s" and tokens[end + 1] in PAPERS - {"research", "results"}:
+        end += 2
+    elif not (negated and all(" " in name and tokens.is_author(name) for name in names)):
+        return None
+    end = others or end
+    parts: list[Part] = [*map(Author, names)]
+    if negated or is_choice:
+        parts = [Filter("author", tuple(names), negated)]
+    elif others and (year := year_at(tokens, bracketed := end + (tokens[end] in ("(", ",")))):
+        # A citation gives the year of print, and the preprint may be older.
+        parts.append(years(year - 1, year))
+        end = bracketed + 1 + (tokens[bracketed + 1] == ")")
+    return Clause(end, tuple(parts))
+
+
+def _as_author(tokens: Tokens, at: int, *, negated: bool) -> Clause | None:
+    """As in "where Yao is not an author" or "with Yao as an author"."""
+    names, stop, is_choice = _names(tokens, at, may_be_lower_case=False)
+    if not (names and (end := tokens.past(_AS_AUTHOR, stop))):
+        return None
+    negated |= "not" in tokens.words[stop:end]
+    if negated or is_choice:
+        return Clause(end, (Filter("author", tuple(names), negated),))
+    return Clause(end, tuple(map(Author, names)))
+
+
+def _is_byline(tokens: Tokens, at: int, names: list[str], is_head: bool) -> bool:
+    """Not the means or the agent, as in "text generated by Large Language Models"."""
+    if tokens[at - 1].endswith(("ed", "en")) and not is_head:
+        return False
+    if all(" " in name or is_head for name in names) and all(map(tokens.is_author, names)):
+        return True
+    parts = [part for name in names for part in words(name)]
+    if any(part in METHODS or _COMMON_NOUN.fullmatch(part) for part in parts):
+        return False
+    of_papers = not PAPERS.isdisjoint(tokens.sentence_before(at))
+    return is_head or (of_papers and len(parts) > 1)
+
+
+def _names(tokens: Tokens, at: int, *, may_be_lower_case: bool) -> tuple[list[str], int, bool]:
+    """The names that are listed here, where they end, and whether one of them is enough."""
+    names: list[str] = []
+    end, is_choice, joiner = at, False, ""
+    while len(names) < _MOST_NAMES:
+        stop = _name_end(tokens, at) or (_known_name_end(tokens, at) if may_be_lower_case else 0)
+        if not stop or (names and year_at(tokens, stop) and joiner == ","):
+            break
+        names.append(tokens.spelt(at, stop))
+        end, is_choice = stop, is_choice or joiner in ("or", "nor")
+        at = stop + (tokens[stop] == ",")
+        at += tokens[at] in ("and", "or", "nor")
+        if at == stop:
+            break
+        joiner = tokens[at - 1]
+        at += tokens[at] == "by"
+    return names, end, is_choice
+
+
+def _name_end(tokens: Tokens, at: int) -> int:
+    end = 0
+    for _ in range(4):
+        while tokens[at] in _PARTICLES and not tokens.is_capitalised(at):
+            at += 1
+        is_initial = len(tokens[at].rpartition(".")[2]) == 1 and tokens[at + 1] == "."
+        is_common = tokens[at] in STOP_WORDS | PAPERS and not is_initial and not end
+        if is_common or not _NAME_PART.fullmatch(tokens.spelt(at)):
+            break
+        end = at + 1
+        at = end + is_initial
+    return end
+
+
+def _known_name_end(tokens: Tokens, at: int) -> int:
+    for end in (at + 3, at + 2):
+        name = tokens.words[at:end]
+        plausible = all(map(str.isalpha, name)) and STOP_WORDS.isdisjoint(name)
+        if end <= len(tokens) and plausible and tokens.is_author(tokens.spelt(at, end)):
+            return end
+    return 0
 
 
 def take_bare_author(topic: str, is_author: Callable[[str], bool]) -> tuple[str, tuple[str, ...]]:

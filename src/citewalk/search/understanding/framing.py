@@ -35,7 +35,8 @@ _OPENING = pattern(
     rf"(?:{PAPERS} )+{_LEAD_IN}"
     rf"|(?:{_FILLER} )*(?:{PAPERS} )+(?=(?:{_AUXILIARY}|{ABOUT}|{_TREATING}ing) ){_LEAD_IN}"
     rf"|{_SEEKING}|(?:please |(?:can|could) you )*"
-    r"(?:(?:give|show|find|tell) me(?: about)?|i(?: am|'m) looking for) )"
+    r"(?:(?:give|show|find|tell) me(?: about)?|i(?: am|'m) looking for) "
+    r"|(?:any|every)thing (?:on|about) )"
 )
 # "RAG papers" asks for RAG, but "summarization of scientific papers" is about papers.
 _CLOSING = pattern(r"^(\S+) papers$|,? please[.?!]?$")

@@ -25,6 +25,6 @@ PUBLICATION_KIND = either(
 
 def tidy(text: str) -> str:
     """Close the gaps that removed phrases leave: a run of punctuation keeps its last mark."""
-    text = " ".join(re.sub(r"\( ?\)", "", text).split())
+    text = " ".join(re.sub(r"\([ ,;]*\)", "", text).split())
     text = re.sub(r"[ ,;:.?!]{2,}", lambda run: run[0].strip()[-1] + " " * (" " in run[0]), text)
     return text.strip(" ,;:.-–—")

@@ -1,0 +1,95 @@
+"""Papers that go by a name: which name a request gives, and which paper gave it to the world."""
+
+import re
+from collections.abc import Iterable
+
+from citewalk.core.paper import Paper
+from citewalk.core.text import STOP_WORDS, title_key, words
+from citewalk.search.understanding.tokens import Phrases, Tokens
+from citewalk.text.sentences import sentences
+
+_ASKING = Phrases(
+    "please, can/could you, find/show/get/give/fetch me?, i want/need, i am? looking for, "
+    "where/what/which is/'s/was, where can i find"
+)
+_THE = Phrases("the original/seminal/famous/classic/first/well-known?, original")
+_PAPER = Phrases("paper/article/preprint/publication")
+_TITLED = Phrases("titled/entitled/called/named, with the title")
+_INTRODUCING = Phrases(
+    "that/which first? introduced/introduces/proposed/proposes the?, introducing the?, behind"
+)
+_RELATIVE = frozenset(
+    {"best", "latest", "last", "newest", "recent", "most", "top", "right", "survey"}
+)
+_LONGEST_NAME = 4
+_PRESENTING = r"\b(?:introduc|propos|present|develop|releas|describ|creat|train|buil)\w*"
+_COINING = r"\b(?:call|name|dub|term|coin|denote)(?:e?d)?(?: it| this \w+| as)?|\brefer to as"
+_LEADING_AWAY = r" (?:using|on|with|to|from|than|that|which|like|as|by|in|including) "
+_APPOSITION = rf"(?:(?!{_LEADING_AWAY})[^.()]){{1,120}}?"
+
+
+def asked_name(text: str) -> str:
+    """The name in "the BERT paper", "the paper that introduced LoRA" or "the paper titled X"."""
+    tokens = Tokens(text.rstrip(" .?!"))
+    at = tokens.skip(_ASKING, 0)
+    start, end = tokens.past(_THE, at) or at, len(tokens)
+    is_acronym = any(map(str.isupper, tokens.spelt(at)[1:]))
+    if paper := tokens.past(_PAPER, start):
+        if title := tokens.past(_TITLED, paper) or paper * tokens.is_quoted(paper):
+            return tokens.spelt(title + (tokens[title] == ":"), end).strip('"“”')
+        if not (start := tokens.past(_INTRODUCING, paper)):
+            return ""
+    elif tokens.past(_PAPER, end - 1) and (start > at or (end == at + 2 and is_acronym)):
+        end -= 1
+    else:
+        return ""
+    if tokens.is_quoted(start) and end == start + 1:
+        return tokens.spelt(start).strip('"“”')
+    name = tokens.words[start:end]
+    is_short = 0 < len(name) <= _LONGEST_NAME and STOP_WORDS.isdisjoint((name[0], name[-1]))
+    is_title = len(name) > 2 and tokens.is_capitalised(start) and not paper
+    is_name = (is_short or is_title) and _RELATIVE.isdisjoint(name)
+    return tokens.spelt(start, end) if is_name else ""
+
+
+def is_coined(name: str) -> bool:
+    """Whether it is a proper name. "The scaling laws paper" only describes one."""
+    return not name.islower() or " " not in name
+
+
+def paper_named(name: str, papers: Iterable[Paper]) -> Paper | None:
+    """The paper with this title, or else the first that introduces this name."""
+    claims = [(claim, paper) for paper in papers if (claim := _claim(name, paper))]
+    best = min(
+        claims, key=lambda each: (each[0], each[1].published or "9", each[1].id), default=None
+    )
+    return best and best[1]
+
+
+def _claim(name: str, paper: Paper) -> int:
+    """From 1, the strongest; 0 for none. To mention a name or to build on it is no claim."""
+    key, parts = title_key(name), words(name)
+    head, *subtitles = re.split(r"[:?] | [-–—] ", paper.title)
+    if not key or key not in title_key(paper.text):
+        return 0
+    if key == title_key(paper.title):
+        return 1
+    # "LoRA" is not "LoRa", but some records have lost their capitals.
+    is_exact = name.islower() or name in paper.text
+    if key in (title_key(head), *map(title_key, re.findall(r"\(([^()]+)\)", head))):
+        return 2 if is_exact else 4
+    if _introduces(parts, paper.abstract) or key in map(title_key, subtitles):
+        return 3 if is_exact else 5
+    return 6 if len(parts) > 1 and words(paper.title)[: len(parts)] == parts else 0
+
+
+def _introduces(parts: list[str], abstract: str) -> bool:
+    name = r"[\W_]{0,2}".join(map(re.escape, parts))
+    said = re.compile(
+        rf"(?:{_COINING}|{_PRESENTING}(?: the)?|{_PRESENTING}{_APPOSITION}(?:,(?: the)?| ?(?=\()))"
+        rf" ?[(\"“]?{name}[\"”]?(?=[.,:;)]| [(—–-]| (?:for|to|which|that|an?|models)\b)"
+        r"(?!,(?: \S+,)* (?:and|or) (?-i:[A-Z]))",
+        re.IGNORECASE,
+    )
+    own = re.compile(r"\b(?:we|our|this (?:paper|work|study|article))\b", re.IGNORECASE)
+    return any(said.search(text) for text in sentences(abstract) if own.search(text))

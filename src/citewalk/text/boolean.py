@@ -1,0 +1,121 @@
+"""A librarian's Boolean query, and which papers it matches. Nothing is stemmed or left out."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from citewalk.core.paper import Paper
+from citewalk.text.terms import NAMES
+
+ANY_TEXT = ("title", "abstract", "keywords")
+_TAGS = {("title",): "ti", ("abstract",): "ab", ("title", "abstract"): "tiab"}
+_TAGS |= {("keywords",): "kw", ("authors",): "au"}
+
+
+@dataclass(frozen=True)
+class Phrase:
+    """One word, or several in a row. In a word, "*" is any letters and "?" is one."""
+
+    words: tuple[str, ...]
+    fields: tuple[str, ...] = ANY_TEXT
+
+    @cached_property
+    def expression(self) -> str:
+        escaped = " ".join(map(re.escape, self.words))
+        return escaped.replace(r"\*", r"\S*").replace(r"\?", r"\S")
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        return re.compile(f" {self.expression} ")
+
+    def __str__(self) -> str:
+        said = " ".join(self.words)
+        is_bare = len(self.words) == 1 and said not in ("and", "or", "not")
+        return (said if is_bare else f'"{said}"') + _tag(self.fields)
+
+
+@dataclass(frozen=True)
+class Near:
+    """One of the left and one of the right, in either order, with at most `gap` words between."""
+
+    left: tuple[Phrase, ...]
+    right: tuple[Phrase, ...]
+    gap: int
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return self.left[0].fields
+
+    @cached_property
+    def pattern(self) -> re.Pattern[str]:
+        one, other = ("|".join(p.expression for p in side) for side in (self.left, self.right))
+        between = rf" (?:\S+ ){{0,{self.gap}}}"
+        return re.compile(f" (?:(?:{one}){between}(?:{other})|(?:{other}){between}(?:{one})) ")
+
+    def __str__(self) -> str:
+        return f"({AnyOf(self.left)} NEAR/{self.gap} {AnyOf(self.right)})"
+
+
+@dataclass(frozen=True)
+class AllOf:
+    parts: tuple["Boolean", ...]
+
+    def __str__(self) -> str:
+        return f"({' AND '.join(map(str, self.parts))})".replace(" AND NOT ", " NOT ")
+
+
+@dataclass(frozen=True)
+class AnyOf:
+    parts: tuple["Boolean", ...]
+
+    def __str__(self) -> str:
+        listed = " OR ".join(map(str, self.parts))
+        return f"({listed})" if len(self.parts) > 1 else listed
+
+
+@dataclass(frozen=True)
+class Not:
+    part: "Boolean"
+
+    def __str__(self) -> str:
+        return f"NOT {self.part}"
+
+
+Boolean = Phrase | Near | AllOf | AnyOf | Not
+
+
+def matches(query: Boolean, paper: Paper) -> bool:
+    analysed: dict[str, str] = {}
+
+    def text_of(field: str) -> str:
+        """No phrase runs from one keyword or author on to the next."""
+        if field not in analysed:
+            value = getattr(paper, field)
+            texts = [value] if isinstance(value, str) else value
+            analysed[field] = "\n".join(f" {' '.join(NAMES.analyze(text))} " for text in texts)
+        return analysed[field]
+
+    def holds(part: Boolean) -> bool:
+        if isinstance(part, AllOf):
+            return all(map(holds, part.parts))
+        if isinstance(part, AnyOf):
+            return any(map(holds, part.parts))
+        if isinstance(part, Not):
+            return not holds(part.part)
+        return any(part.pattern.search(text_of(field)) for field in part.fields)
+
+    return holds(query)
+
+
+def wanted_words(query: Boolean, *, wanted: bool = True) -> list[str]:
+    """The phrases that speak for a paper, by which the hits can be ranked."""
+    if isinstance(query, Phrase):
+        return [re.sub(r"[*?]", "", " ".join(query.words))] if wanted else []
+    if isinstance(query, Not):
+        return wanted_words(query.part, wanted=not wanted)
+    parts = (*query.left, *query.right) if isinstance(query, Near) else query.parts
+    return list(dict.fromkeys(text for part in parts for text in wanted_words(part, wanted=wanted)))
+
+
+def _tag(fields: tuple[str, ...]) -> str:
+    return f"[{_TAGS[fields]}]" if fields in _TAGS else ""
