@@ -5,7 +5,8 @@ import lzma
 import re
 
 import pytest
-from library.checks import TITLE
+from commands import import_papers
+from library.checks import TITLE, counts
 
 import citewalk as api
 from citewalk.core.identity import same_work, without_shared_dois
@@ -29,6 +30,7 @@ SAME = {
     "erratum note": (BRIEF, {"title": TEAM["title"] + ".[Erratum appears in J Ex. 2021;9:1]"}),
     "comment note": (BRIEF, {"title": TEAM["title"] + ".[comment]"}),
     "article number": (ARTICLE | {"pages": "1-12"}, {"pages": "e4326"}),
+    "proceedings": (TEAM | {"pages": "337-353"}, {"venue": "FLOPS '10"}),
     "ahead of print": (ARTICLE, {"year": 2019, "volume": "", "issue": "", "pages": ""}),
     "preprint": (ARTICLE, {"venue": "CoRR", "volume": "abs/1801.1", "pages": "", "year": 2018}),
     "Chinese": (
@@ -48,6 +50,7 @@ DISTINCT = {
     "an online journal's pages": (ARTICLE | {"pages": "1-12"}, OTHER_TOPIC),
     "pages counted by issue": (ARTICLE | {"pages": "5-9"}, OTHER_TOPIC | {"issue": "3"}),
     "a supplement without pages": (ARTICLE, {"issue": "2 Suppl", "pages": ""}),
+    "a thesis": (ARTICLE, {"types": ["thesis"], "venue": "", "volume": "", "pages": ""}),
     "two meetings": (TEAM, {"venue": "Annals of Tea"}),
     "a yearly column": (COLUMN, {"year": 2021}),
     "a column's page": (COLUMN | {"volume": "8", "issue": "1", "pages": "3"}, {"issue": "2"}),
@@ -76,6 +79,42 @@ def test_a_pair_in_either_order_and_again(name, tmp_path):
                 library.import_papers(records, vectors=False)
                 assert library.count() == (1 if name in SAME else 2)
             library.remove(*(paper.id for paper in library.papers().papers))
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        (
+            {"doi": "10.5555/A"},
+            {"doi": "https://doi.org/10.5555/a", "title": "Sparse coding"},
+            True,
+        ),
+        ({"doi": "10.5555/book"}, {"doi": "10.5555/book", "title": "Another chapter"}, False),
+        ({"authors": ["Qi Li"]}, {"authors": ["Wen Li"]}, False),
+        ({"authors": ["A Li"], "pages": "1-9"}, {"authors": ["A Li"], "pages": "511"}, False),
+        ({"authors": ["Hoiby N"]}, {"authors": ["Niels Høiby"]}, True),
+        ({"id": "arXiv:2101.00001v1"}, {"doi": "10.48550/arXiv.2101.00001"}, True),
+        ({"authors": ["Olshausen, Bruno"], "year": 1996}, {"authors": ["Olshausen BA"]}, True),
+        (
+            {"doi": "10.1101/1", "authors": ["A Li"]},
+            {"doi": "10.5555/1", "authors": ["A Li"]},
+            True,
+        ),
+        (
+            {"doi": "10.5555/1", "authors": ["A Li"]},
+            {"doi": "10.5555/2", "authors": ["A Li"]},
+            False,
+        ),
+        ({"authors": ["A Li"]}, {"authors": ["A Li"], "title": f"{TITLE} 2"}, False),
+        ({"doi": "10.5555/1"}, {"id": "pmid:1"}, False),
+        ({"id": "1"}, {"id": "1", "title": "An unrelated paper from another file"}, False),
+    ],
+)
+def test_what_makes_two_records_one_work(tmp_path, one, other, same):
+    library = tmp_path / "lib"
+    records = [{"title": TITLE} | one, {"title": TITLE} | other]
+    assert counts(import_papers(library, *records)) == ((1, 1, 0) if same else (2, 0, 0))
+    assert counts(import_papers(library, *records)) == (0, 2, 0)
 
 
 def test_a_sparse_record_that_fits_two_works_joins_neither(tmp_path):

@@ -33,7 +33,7 @@ def check_library(library):
         assert earlier.added == opened.count() == opened.papers(import_id=earlier.id).total
         assert (opened.export(), opened.missing_vectors()) == (before, 0)
         report = opened.import_papers(replace(barn, id="pmid:1", aliases=()), vectors=False)
-        assert [pair.papers[0].id for pair in opened.duplicates()] in (["barn"], ["pmid:1"])
+        assert [{p.id for p in pair.papers} for pair in opened.duplicates()] == [{"barn", "pmid:1"}]
         assert opened.remove_import(opened.imports()[-1].id) == report.added == 1
         assert (opened.export(), opened.missing_vectors()) == (before, 0)
     assert import_papers(library, {"id": "barn", "title": "Barn owls hunt voles"})["merged"] == 1

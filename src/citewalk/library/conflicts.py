@@ -6,7 +6,8 @@ from itertools import takewhile
 from operator import eq
 
 from citewalk.core.authors import same_person
-from citewalk.core.identity import OTHER_ABSTRACT, Pair, ids_conflict, same_work, set_apart
+from citewalk.core.comparison import OTHER_ABSTRACT, Pair
+from citewalk.core.identity import ids_conflict, same_work, set_apart
 from citewalk.core.ids import is_own_id, scheme_of
 from citewalk.core.likeness import (
     Titles,
@@ -103,7 +104,7 @@ def _same_place(one: Paper, other: Paper, *parts: str) -> bool:
 
 _COMPARED: dict[str, Callable[[Paper, Paper], bool]] = {
     "title": lambda a, b: compare_titles(a.title, b.title) == Titles.EQUAL,
-    "abstract": lambda a, b: words(a.abstract) == words(b.abstract),
+    "abstract": lambda a, b: "".join(words(a.abstract)) == "".join(words(b.abstract)),
     "authors": lambda a, b: (
         len(a.authors) == len(b.authors) and all(map(same_person, a.authors, b.authors))
     ),

@@ -5,7 +5,8 @@ from dataclasses import replace
 from itertools import chain, count
 from typing import NamedTuple
 
-from citewalk.core.identity import Pair, compare, merge, same_work, set_apart
+from citewalk.core.comparison import Pair
+from citewalk.core.identity import compare, merge, same_work, set_apart
 from citewalk.core.ids import scheme_of
 from citewalk.core.likeness import compare_titles
 from citewalk.core.paper import Paper

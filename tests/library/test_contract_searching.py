@@ -1,4 +1,4 @@
-"""Importing and searching, on both back ends."""
+"""The contract of a library, first part: importing and searching. Each back end must pass it."""
 
 import json
 import subprocess
@@ -36,41 +36,6 @@ def test_a_title_reference_resolves_in_either_order_unless_ambiguous(library, ci
     assert set(ids(found("zebrafish", library))) == {"citing", "cited"}
     assert set(ids(found("sparse coding", library))) == {"citing", "cited"}
     assert set(ids(found("editorial", library))) == {"x", "y"}
-
-
-@pytest.mark.parametrize(
-    ("one", "other", "same"),
-    [
-        (
-            {"doi": "10.5555/A"},
-            {"doi": "https://doi.org/10.5555/a", "title": "Sparse coding"},
-            True,
-        ),
-        ({"doi": "10.5555/book"}, {"doi": "10.5555/book", "title": "Another chapter"}, False),
-        ({"authors": ["Qi Li"]}, {"authors": ["Wen Li"]}, False),
-        ({"authors": ["A Li"], "pages": "1-9"}, {"authors": ["A Li"], "pages": "511"}, False),
-        ({"authors": ["Hoiby N"]}, {"authors": ["Niels Høiby"]}, True),
-        ({"id": "arXiv:2101.00001v1"}, {"doi": "10.48550/arXiv.2101.00001"}, True),
-        ({"authors": ["Olshausen, Bruno"], "year": 1996}, {"authors": ["Olshausen BA"]}, True),
-        (
-            {"doi": "10.1101/1", "authors": ["A Li"]},
-            {"doi": "10.5555/1", "authors": ["A Li"]},
-            True,
-        ),
-        (
-            {"doi": "10.5555/1", "authors": ["A Li"]},
-            {"doi": "10.5555/2", "authors": ["A Li"]},
-            False,
-        ),
-        ({"authors": ["A Li"]}, {"authors": ["A Li"], "title": f"{TITLE} 2"}, False),
-        ({"doi": "10.5555/1"}, {"id": "pmid:1"}, False),
-        ({"id": "1"}, {"id": "1", "title": "An unrelated paper from another file"}, False),
-    ],
-)
-def test_what_makes_two_records_one_work(library, one, other, same):
-    records = [{"title": TITLE} | one, {"title": TITLE} | other]
-    assert counts(import_papers(library, *records)) == ((1, 1, 0) if same else (2, 0, 0))
-    assert counts(import_papers(library, *records)) == (0, 2, 0)
 
 
 PARTS = [

@@ -1,4 +1,4 @@
-"""Seeing and mending a library, on both back ends."""
+"""The contract of a library, second part: seeing and mending. Each back end must pass it."""
 
 import json
 
@@ -109,6 +109,21 @@ def test_a_removed_paper_leaves_words_vectors_and_links_but_not_its_runs(library
         assert ("gone", "yes", "mine") in [(p["id"], p["mark"], p["note"]) for p in papers]
     command(library, "remove", "citing")
     assert "is empty" in citewalk("search", "heart", "--library", library).error(1)
+
+
+def test_an_id_that_a_paper_has_lost_can_name_another(library, tmp_path):
+    import_file(library, write_jsonl(tmp_path / "first.jsonl", [ARTICLE]))
+    import_papers(library, COPY)
+    command(library, "remove", "--import", "first.jsonl")
+    import_papers(library, {"doi": ARTICLE["doi"], "title": "Basalt"})
+    assert [paper["title"] for paper in exported(library)] == ["Basalt", COPY["title"]]
+
+
+def test_a_duplicate_is_found_among_many_namesakes(library):
+    column = {"title": "Editorial", "authors": ["A Li"], "year": 2020}
+    weekly = [column | {"issue": str(number)} for number in range(1, 53)]
+    assert counts(import_papers(library, *weekly)) == (52, 0, 0)
+    assert counts(import_papers(library, *(each | {"venue": "Gut"} for each in weekly)))[1] == 52
 
 
 def test_pubmed_deletes_only_what_it_alone_supplied(library, tmp_path):
