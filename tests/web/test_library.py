@@ -11,7 +11,11 @@ def test_a_library_is_browsed_corrected_and_mended(serve, empty_library):
     def get(route, **parameters):
         return body_of(api.get(f"/api/library/{route}", params=parameters))
 
-    api.upload("imports", "a.bib", ENTRY.format("voles", ARTICLE) + ENTRY.format("voles", "volume=1, doi={10.1000/b}"))
+    api.upload(
+        "imports",
+        "a.bib",
+        ENTRY.format("voles", ARTICLE) + ENTRY.format("voles", "volume=1, doi={10.1000/b}"),
+    )
     [pair] = get("duplicates")["pairs"]
     assert body_of(api.post("/api/library/merge", json={"papers": ids(pair)}))["id"] == ids(pair)[0]
     assert [r["where"] for r in get("paper", id="10.1000/b")["records"]] == ["a.bib:1", "a.bib:2"]

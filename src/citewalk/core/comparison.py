@@ -2,11 +2,8 @@
 
 import re
 from collections.abc import Iterable
-from dataclasses import replace
-from typing import NamedTuple
 
-from citewalk.core.authors import fits_name, shared_authors
-from citewalk.core.dates import first_day
+from citewalk.core.authors import shared_authors
 from citewalk.core.ids import is_own_id, scheme_of
 from citewalk.core.likeness import (
     Place,
@@ -18,7 +15,7 @@ from citewalk.core.likeness import (
     same_venue,
     telling_words,
 )
-from citewalk.core.paper import Paper, Reference
+from citewalk.core.paper import Paper
 from citewalk.core.text import title_key
 
 # DOI prefixes of bioRxiv and medRxiv, Research Square, SSRN, Preprints.org, ChemRxiv, the OSF

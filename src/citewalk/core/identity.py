@@ -1,27 +1,21 @@
 """When two records are one work, and what that work's record then is."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
-from citewalk.core.authors import fits_name, shared_authors
+from citewalk.core.authors import fits_name
 from citewalk.core.comparison import Pair
 from citewalk.core.comparison import ids_conflict as ids_conflict
 from citewalk.core.dates import first_day
-from citewalk.core.ids import is_own_id, scheme_of
 from citewalk.core.likeness import (
-    Place,
     Titles,
     compare_titles,
-    is_notice,
     overlap,
-    place_of,
-    same_venue,
-    telling_words,
 )
 from citewalk.core.paper import Paper, Reference
 from citewalk.core.text import title_key
+
 
 class Verdict(NamedTuple):
     same: bool
