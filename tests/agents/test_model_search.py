@@ -128,7 +128,7 @@ def test_each_criterion_is_judged_with_a_checked_quote(search, server):
 
 def test_full_text_settles_what_the_abstract_leaves_open(search, server, tmp_path):
     body_text = "Filler about barns. " * 900 + "\nAll birds carried GPS loggers on their backs."
-    library = make_library(tmp_path, [PAPERS[1] | {"related_work": body_text}, *PAPERS[2:]])
+    library = make_library(tmp_path, [PAPERS[1] | {"full_text": body_text}, *PAPERS[2:]])
 
     def judge(body):
         if "GPS loggers on" in prompt_of(body):

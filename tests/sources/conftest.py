@@ -24,7 +24,7 @@ def catalogue(tmp_path_factory, session_environment):
     with closing(
         EmbeddedLibrary(tmp_path_factory.mktemp("served"), embedder, create=True)
     ) as library:
-        entries = [Entry(paper, Origin("corpus")) for paper in corpus.PAPERS]
+        entries = [Entry(p, Origin("corpus"), corpus.BODIES.get(p.id)) for p in corpus.PAPERS]
         import_records(library, [Feed("corpus", entries)], ImportReport())
         yield Catalogue(library)
 

@@ -1,5 +1,6 @@
 """Made-up papers for the stand-in to serve. A paper's number is its key, which sets its gaps."""
 
+from citewalk.core.document import Document, Passage
 from citewalk.core.paper import Reference, make_paper
 
 SLEEP, SEPSIS, PRUNING = range(1, 41), range(41, 61), range(61, 91)
@@ -58,7 +59,6 @@ PAPERS = [
             f"Pruning neural networks with method {n}",
             f"Pruning makes machine learning cheap. We remove {n}% of a neural network's weights.",
             _cites(n, ARXIV_CLASSIC, PRUNING),
-            related_work="Others pruned by magnitude." * (n == 62),
         )
         for n in PRUNING
     ),
@@ -85,6 +85,10 @@ PAPERS = [
     _paper(EDITORIALS[0], "Looking back on a year of change", "The editors thank our readers."),
     _paper(EDITORIALS[1], "Looking back on a year of change", "Our society has moved house."),
 ]
+
+
+BODIES = {id_of(62): Document.of([Passage("We prune by magnitude.", "3 Method")])}
+"""What the library itself holds. The stand-in makes up the services' texts."""
 
 
 def paper(number):

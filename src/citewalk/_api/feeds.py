@@ -13,7 +13,7 @@ from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.identity import merge
 from citewalk.core.paper import Paper, Reference
 from citewalk.core.source import Scope, outages
-from citewalk.formats.corpora.native import paper_from_native
+from citewalk.formats.corpora.native import body_from_native, paper_from_native
 from citewalk.formats.reading import files_in, read_records
 from citewalk.formats.records import Entry, Origin, Problem, Record
 from citewalk.library.exporting import native_record
@@ -96,6 +96,6 @@ def _records_of(items: Sequence[Mapping[str, Any] | Paper], name: str) -> Iterat
             # Through JSON, so that tuples, dates and the like are read as a file's values are.
             text = json.dumps({str(key).lower(): given[key] for key in given}, default=str)
             plain = json.loads(text, parse_constant=lambda _: None)  # NaN is a table's empty cell
-            yield Entry(paper_from_native(plain), origin)
+            yield Entry(paper_from_native(plain), origin, body_from_native(plain))
         except (ValueError, TypeError, RecursionError) as error:
             yield Problem(str(origin), str(error))

@@ -103,7 +103,7 @@ class StoredLibrary:
     def export_parts(self, format: LibraryFormat = "jsonl") -> Iterator[str]:
         if format not in (formats := get_args(LibraryFormat)):
             raise UsageError(f"Choose a format from {', '.join(formats)}, not {format!r}.")
-        return exported(self._store, format)
+        return exported(self._library, format)
 
     def import_papers(
         self,

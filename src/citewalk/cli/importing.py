@@ -76,6 +76,7 @@ def _summary(report: "ImportReport") -> str:
         f"Read {count(report.read, 'record')}: {report.added:,} added, {report.merged:,} merged, "
         f"{report.skipped:,} skipped"
         + (f"; {report.deleted:,} deleted." if report.deleted else ".")
+        + (f" {report.full_texts:,} came with full text." if report.full_texts else "")
     )
     merges = _first([clean(f"Merged {merge}") for merge in report.merges], _MERGES_SHOWN)
     changes = _first(report.differences, _MERGES_SHOWN) + _first(report.deletions, _MERGES_SHOWN)

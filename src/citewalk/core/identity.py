@@ -89,6 +89,7 @@ def merge(kept: Paper, other: Paper) -> Paper:
         retracted=kept.retracted or other.retracted,
         references=merge_references(kept.references, other.references),
         related_work=max(kept.related_work, other.related_work, key=len),
+        text_id=max(kept.text_id, other.text_id),
         distinct_from=_united(kept.distinct_from, other.distinct_from),
     )
 

@@ -61,6 +61,8 @@ class Paper:
     related_work: str = ""
     distinct_from: tuple[str, ...] = ()
     """Ids of look-alikes that the library's owner has said are other works."""
+    text_id: str = ""
+    """Names its full text, in a library that holds one."""
 
     def __repr__(self) -> str:
         return f"<Paper {self.id} ({self.year or 'undated'}) {shorten(self.label, 70)!r}>"

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from citewalk.core.document import Document
 from citewalk.core.paper import Paper
 
 PUBMED_XML = "PubMed XML"
@@ -28,6 +29,8 @@ class Entry:
 
     paper: Paper
     origin: Origin
+    body: Document | None = None
+    """Its full text, if the file has that."""
 
 
 @dataclass(frozen=True, slots=True)

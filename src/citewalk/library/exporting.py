@@ -4,11 +4,13 @@ from collections.abc import Iterator
 from dataclasses import asdict, replace
 from typing import Any, Literal
 
+from citewalk.core.document import Document
 from citewalk.core.ids import GLOBAL_SCHEMES, scheme_of
 from citewalk.core.paper import Paper, paper_to_dict
 from citewalk.formats.writing import ExportFormat, write_papers
 from citewalk.library.directory import Directory
 from citewalk.library.holdings import JSON
+from citewalk.library.library import Library
 from citewalk.library.links import cited_keys
 from citewalk.library.shelf import batches
 from citewalk.library.store import Store
@@ -16,17 +18,19 @@ from citewalk.library.store import Store
 LibraryFormat = Literal["jsonl", ExportFormat]
 
 
-def exported(store: Store, format: LibraryFormat) -> Iterator[str]:
+def exported(library: Library, format: LibraryFormat) -> Iterator[str]:
     """In parts, so that the native format needs little memory at any size."""
+    store = library.store
     if format != "jsonl":
         yield write_papers(format, [(paper, {}) for paper in store.every_paper()])
         return
     for keys in batches(store.every_key()):
-        papers = _with_resolved_references(store, keys)
-        yield "".join(JSON.encode(native_record(paper)) + "\n" for paper in papers)
+        papers = list(_with_resolved_references(store, keys))
+        bodies = library.texts.get([paper.text_id for paper in papers if paper.text_id])
+        yield "".join(JSON.encode(native_record(p, bodies.get(p.text_id))) + "\n" for p in papers)
 
 
-def native_record(paper: Paper) -> dict[str, Any]:
+def native_record(paper: Paper, body: Document | None = None) -> dict[str, Any]:
     record = paper_to_dict(paper)
     record |= {
         "doi": paper.id_in("doi"),
@@ -35,6 +39,11 @@ def native_record(paper: Paper) -> dict[str, Any]:
         "references": [
             {name: value for name, value in asdict(entry).items() if value}
             for entry in paper.references
+        ],
+        "text_id": "",
+        "full_text": [
+            {name: value for name, value in asdict(passage).items() if value and name != "start"}
+            for passage in (body.passages if body else ())
         ],
     }
     return {name: value for name, value in record.items() if value}

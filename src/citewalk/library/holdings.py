@@ -13,6 +13,7 @@ from citewalk.core.identity import merge
 from citewalk.core.ids import link_for, scheme_of
 from citewalk.core.likeness import place_of, title_words
 from citewalk.core.paper import Paper, Reference, paper_from_dict, paper_to_dict
+from citewalk.library.texts import text_tag
 
 EARLIER = "earlier"
 """The import that stands for all those of a version that kept no records."""
@@ -20,7 +21,7 @@ DOUBTED = "doubted"
 """The tag of a paper that may be another's duplicate."""
 CORRECTABLE = (
     *("title", "abstract", "authors", "published", "venue", "volume", "issue", "pages"),
-    *("language", "types", "url", "references", "related_work"),
+    *("language", "types", "url", "references", "related_work", "text_id"),
 )
 JSON = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _SHORT_TITLE = 9
@@ -47,6 +48,11 @@ class ImportedRecord:
     @property
     def key(self) -> tuple[str, int]:
         return self.import_id, self.number
+
+    @property
+    def tags(self) -> list[str]:
+        text = self.paper.text_id
+        return [import_tag(self.import_id), *([text_tag(text)] if text else ())]
 
     @property
     def contribution(self) -> Paper:
@@ -77,7 +83,7 @@ class Holding:
                 values = ((name, getattr(record.paper, name)) for name in CORRECTABLE)
                 paper = replace(paper, **{name: value for name, value in values if value})
         paper = _settled(paper, distinct_from)
-        tags = {import_tag(record.import_id) for record in kept}
+        tags = {tag for record in kept for tag in record.tags}
         tags.update(likeness_tags(paper))
         if len(kept) > 1:
             tags.update(tag for record in kept for tag in likeness_tags(record.paper))
@@ -97,7 +103,7 @@ class Holding:
         self.records[record.key] = record
         if record.replaces or is_corrected:
             return self.remade(self.records.values())
-        tags = {import_tag(record.import_id), *likeness_tags(record.paper), *likeness_tags(paper)}
+        tags = {*record.tags, *likeness_tags(record.paper), *likeness_tags(paper)}
         return replace(self, paper=_settled(paper), tags=self.tags | tags)
 
     def records_json(self) -> str:

@@ -4,13 +4,15 @@ import hashlib
 import secrets
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace as changed
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import NamedTuple
 
 from citewalk.core.identity import compare
 from citewalk.core.text import clean
-from citewalk.formats.records import Record
+from citewalk.formats.records import Entry, Record
+from citewalk.library import texts
 from citewalk.library.holdings import DOUBTED, EARLIER, import_tag, likeness_tags
 from citewalk.library.library import Library
 from citewalk.library.merging import Arrival, Merger
@@ -47,7 +49,8 @@ def import_records(
     """Commit the records in batches, then bring the keyword index up to date."""
     store, done_before = library.store, dict[str, int]()
     with editing(library, progress):
-        for batch in batches(_arrivals(feeds)):
+        arrivals = (_with_text_kept(each, library, report) for each in _arrivals(feeds))
+        for batch in batches(arrivals):
             files = {arrival.file.id: arrival.file for arrival in batch}
             if new := files.keys() - done_before.keys():
                 done_before |= dict.fromkeys(new, 0)
@@ -70,6 +73,29 @@ def editing(library: Library, progress: Progress = silent) -> Iterator[None]:
         _adopt_earlier_papers(library.store, progress)
         yield
         library.index_keywords(_counter(progress, "Indexing words", library.unindexed()))
+        _drop_unclaimed_texts(library)
+
+
+def _with_text_kept(arrival: Arrival, library: Library, report: ImportReport) -> Arrival:
+    """The text is stored before its record, so that no record names a missing one."""
+    entry = arrival.record
+    if not isinstance(entry, Entry) or not entry.body:
+        return arrival
+    refusal, id = texts.too_long(entry.body), ""
+    if not refusal:
+        library.texts.put(id := texts.id_of(entry.body), entry.body)
+    for tally in (report, arrival.file):
+        tally.full_texts += not refusal
+        if refusal:
+            tally.note("warnings", f"{clean(str(entry.origin))}: {refusal}")
+    return arrival._replace(record=Entry(changed(entry.paper, text_id=id), entry.origin))
+
+
+def _drop_unclaimed_texts(library: Library) -> None:
+    for ids in batches(() if library.texts.is_empty() else library.texts.every_id()):
+        claimed = {tag for tag, _ in library.store.tagged([*map(texts.text_tag, ids)], 1)}
+        if unclaimed := [id for id in ids if texts.text_tag(id) not in claimed]:
+            library.texts.drop(unclaimed)
 
 
 def _adopt_earlier_papers(store: Store, progress: Progress) -> None:

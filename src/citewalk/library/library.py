@@ -9,7 +9,7 @@ from typing import Literal, TypeVar
 import numpy as np
 
 from citewalk.core.dates import DateRange
-from citewalk.core.document import Document, Passage
+from citewalk.core.document import Document
 from citewalk.core.errors import CitewalkError
 from citewalk.core.identity import names_author
 from citewalk.core.paper import Paper, Reference
@@ -17,6 +17,7 @@ from citewalk.core.source import Query, Scope
 from citewalk.library import links
 from citewalk.library.directory import Directory
 from citewalk.library.store import Store
+from citewalk.library.texts import Texts, matching, text_tag
 from citewalk.models.encoders import Embedder, Floats, Vectors, unit
 from citewalk.text.mentions import with_mentions
 
@@ -25,6 +26,7 @@ Retriever = Literal["keywords", "vectors", "hybrid"]
 _Item = TypeVar("_Item")
 _FUSION_DAMPING = 60
 _FUSION_DEPTH = 200
+_PARTS_PER_PAPER = 3
 
 
 def fuse(*rankings: Sequence[_Item]) -> list[_Item]:
@@ -49,6 +51,7 @@ class Library(ABC):
     name = "library"
     location: str
     store: Store
+    texts: Texts
     embedder: Embedder
 
     @abstractmethod
@@ -114,6 +117,10 @@ class Library(ABC):
                 nearest = self._by_likeness(hits, target)
             rankings.append(nearest)
         keys = fuse(*([key for key in keys if key not in hidden] for keys in rankings))
+        if retriever == "hybrid" and not (query.with_references or self.texts.is_empty()):
+            # Fused last, so that words deep in one text count as much as both rankings above.
+            deep = self._by_full_text(query.text, scope.dates, depth)
+            keys = fuse(keys, [key for key in deep if key not in hidden])
         papers = self.store.papers(keys if query.authors else keys[:limit]).values()
         return [p for p in papers if all(names_author(name, p) for name in query.authors)][:limit]
 
@@ -140,13 +147,19 @@ class Library(ABC):
         return await asyncio.to_thread(self._full_text, papers)
 
     def _full_text(self, papers: Sequence[Paper]) -> list[Document | None]:
+        if self.texts.is_empty():
+            return [None] * len(papers)
         keys = self._keys(papers)
         held = self.store.papers([key for key in keys if key is not None])
-        texts = (held[key].related_work if key in held else "" for key in keys)
-        return [
-            Document.of(Passage(line, "Related work") for line in text.splitlines()) or None
-            for text in texts
-        ]
+        ids = [held[key].text_id if key in held else "" for key in keys]
+        bodies = self.texts.get([*filter(None, ids)])
+        return [bodies.get(id) for id in ids]
+
+    def _by_full_text(self, text: str, dates: DateRange, limit: int) -> list[int]:
+        tags = [*map(text_tag, matching(self.texts, text, _PARTS_PER_PAPER * limit))]
+        holders = dict(self.store.tagged(tags, 1))
+        papers = self.store.papers([holders[tag] for tag in tags if tag in holders])
+        return [key for key, paper in papers.items() if dates.admits(paper.published)]
 
     def _bibliographies(self, papers: Sequence[Paper]) -> list[tuple[Reference, ...] | None]:
         keys = self._keys(papers)

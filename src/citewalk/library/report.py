@@ -15,6 +15,8 @@ class ImportReport:
     merged: int = 0
     skipped: int = 0
     deleted: int = 0
+    full_texts: int = 0
+    """The records that came with their full text."""
     problems: list[str] = field(default_factory=list)
     """Why each skipped record was skipped, with its file and place."""
     merges: list[str] = field(default_factory=list)

@@ -6,10 +6,16 @@ from citewalk.core.document import ABSTRACT, TITLE, Document, Passage
 from citewalk.core.paper import Paper
 from citewalk.text.passages import locate_quote, passages
 
+_FRONT_PASSAGES = 20
+
 
 def document_of(paper: Paper, body: Document | None = None) -> Document:
     """The title and the abstract, one passage each, and then what `Source.full_text` gave."""
-    front = Document.of([Passage(paper.title, TITLE), Passage(paper.abstract, ABSTRACT)])
+    opening = body.passages[:_FRONT_PASSAGES] if body else ()
+    front = Document.of(
+        Passage(text, name, next((each.page for each in opening if text[:30] in each.text), None))
+        for text, name in ((paper.title, TITLE), (paper.abstract, ABSTRACT))
+    )
     return front + body if body else front
 
 

@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
+from citewalk.core.document import Document, Passage
 from citewalk.core.ids import parse_id
 from citewalk.core.paper import Reference, make_paper
 from citewalk.formats.articles.full_text import (
     Article,
     Link,
-    body_of,
     cited_by_section,
     is_related_work,
     lines_of,
+    section_of,
 )
+from citewalk.formats.articles.table_rows import rows_of
 from citewalk.formats.fields.arxiv_ids import month_of
 from citewalk.formats.fields.citation_text import could_be_title, reference_from_text, trim_title
 from citewalk.formats.fields.latex import from_latex
@@ -28,6 +30,8 @@ _SECTIONS = frozenset(
     for level in ("chapter", "section", "subsection", "subsubsection", "paragraph", "appendix")
 )
 _ASIDES = frozenset({"ltx_note", "ltx_bib_cited", "ltx_tag_bibitem", "ltx_ERROR", "ltx_pubnotes"})
+_TEXTS = frozenset({"ltx_p", "ltx_caption", "ltx_tabular"})
+_NOT_BODY = _ASIDES | {"ltx_abstract", "ltx_authors", "ltx_bibliography", "ltx_tabular"}
 _STAMP = re.compile(r"arXiv:(\S+?)(?:v(\d+))? +(?:\[\S+\] +)?(\d\d? \w{3} \d{4})")
 _WIDE_SPACE = re.compile("[\u2001-\u2003]|\xa0{2,}")  # TeX's \quad parts names too
 _BETWEEN_NAMES = re.compile(r",|;|&|\band\b|\|")
@@ -36,7 +40,8 @@ _BETWEEN_NAMES = re.compile(r",|;|&|\band\b|\|")
 def read_arxiv_html(path: Path) -> Iterator[Record]:
     page = read_bytes(path, _MAX_MEGABYTES)
     try:
-        yield Entry(article_from_html(page).paper, Origin(str(path), format="arXiv HTML"))
+        article = article_from_html(page)
+        yield Entry(article.paper, Origin(str(path), format="arXiv HTML"), article.body)
     except ValueError as error:
         yield Problem(str(path), str(error))
 
@@ -72,9 +77,26 @@ def article_from_html(page: bytes) -> Article:
         references=cited_by_section(entries, links, related_work),
         related_work=related_work,
     )
-    # A letter has no sections at all.
-    body = paragraphs or [([], p) for p in _all(document, "ltx_p", "p")]
-    return Article(paper, body_of((above, text_in(p, _running)) for above, p in body))
+    return Article(paper, Document.of(_passages(document)))
+
+
+def _passages(document: Element) -> Iterator[Passage]:
+    for element in document.iter("p", "figcaption", "table"):
+        around = {name for each in element.iterancestors() for name in _classes(each)}
+        if _TEXTS.isdisjoint(_classes(element)) or not around.isdisjoint(_NOT_BODY):
+            continue
+        figure = next(element.iterancestors("figure"), None)
+        label = "" if figure is None else text_in(_label(figure)).rstrip(":. ")
+        section = section_of([*_headings(element), label])
+        if element.tag == "table":
+            yield from rows_of(element, section, lambda cell: text_in(cell, _running))
+        else:
+            yield Passage(text_in(element, _running), section)
+
+
+def _label(figure: Element) -> Element | None:
+    caption = figure.find("figcaption")
+    return None if caption is None else _find(caption, "ltx_tag")
 
 
 def _classes(element: Element) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
-from citewalk.core.document import Document, Passage
+from citewalk.core.document import Document
 from citewalk.core.paper import SECTION_SEPARATOR, Paper, Reference
 
 _RANGE_DASH = re.compile(r"[\])]?\s*[-–—−‐]+\s*[\[(]?")
@@ -53,8 +53,8 @@ def is_related_work(headings: Sequence[str]) -> bool:
     return any(map(_RELATED_WORK.search, headings))
 
 
-def body_of(paragraphs: Iterable[tuple[Sequence[str], str]]) -> Document:
-    return Document.of(Passage(text, SECTION_SEPARATOR.join(above)) for above, text in paragraphs)
+def section_of(headings: Iterable[str]) -> str:
+    return SECTION_SEPARATOR.join(filter(None, headings))
 
 
 def lines_of(paragraphs: Iterable[tuple[Sequence[str], str]]) -> str:

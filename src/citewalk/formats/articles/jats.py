@@ -4,15 +4,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from citewalk.core.dates import last_day, read_date
+from citewalk.core.document import Document, Passage
 from citewalk.core.paper import Reference, make_paper
 from citewalk.formats.articles.full_text import (
     Article,
     Link,
-    body_of,
     cited_by_section,
     is_related_work,
     lines_of,
+    section_of,
 )
+from citewalk.formats.articles.table_rows import rows_of
 from citewalk.formats.fields.citation_text import reference_from_text
 from citewalk.formats.fields.languages import language_code
 from citewalk.formats.fields.publication_types import normal_types
@@ -23,6 +25,11 @@ from citewalk.formats.records import Entry, Problem, Record
 _HREF = "{http://www.w3.org/1999/xlink}href"
 _LANGUAGE = "{http://www.w3.org/XML/1998/namespace}lang"
 _ASIDES = frozenset({"fn", "fig", "table-wrap", "object-id", "supplementary-material"})
+_ASIDE_NAMES = {"table-wrap": "Table", "fig": "Figure", "ack": "Acknowledgements"}
+_TEXTS = (
+    "(body | back | floats-group | floats-wrap)//*[self::p or self::table or "
+    "self::title[parent::caption]][not(ancestor::ref-list or ancestor::table)]"
+)
 _CITATIONS = ("element-citation", "mixed-citation", "citation", "nlm-citation")
 _NOT_PUBLICATION = ("pmc-release", "nihms-submitted", "update", "corrected", "retracted")
 
@@ -34,7 +41,8 @@ def read_jats(path: Path) -> Iterator[Record]:
             continue
         origin, element = found
         try:
-            yield Entry(article_from_jats(element).paper, origin)
+            article = article_from_jats(element)
+            yield Entry(article.paper, origin, article.body)
         except ValueError as error:
             yield Problem(str(origin), str(error))
 
@@ -79,7 +87,21 @@ def article_from_jats(article: Element) -> Article:
         references=cited_by_section(entries, links, related_work),
         related_work=related_work,
     )
-    return Article(paper, body_of((above, text_in(p, _running)) for above, p in paragraphs))
+    return Article(paper, Document.of(_passages(article)))
+
+
+def _passages(article: Element) -> Iterator[Passage]:
+    """Paragraphs, captions and rows, also from the appendices and the closing statements."""
+    for element in article.xpath(_TEXTS):
+        aside = next(element.iterancestors("table-wrap", "fig", "ack"), None)
+        name = "" if aside is None else text_in(aside.find("label")).rstrip(".:")
+        section = section_of(
+            [*_headings(element), name or _ASIDE_NAMES.get(getattr(aside, "tag", ""), "")]
+        )
+        if element.tag == "table":
+            yield from rows_of(element, section, lambda cell: text_in(cell, _title_part))
+        elif aside is not None or next(element.iterancestors("p"), None) is None:
+            yield Passage(text_in(element, _running), section)
 
 
 def _id(element: Element) -> str:

@@ -9,7 +9,13 @@ from pathlib import Path
 from citewalk.core.ids import parse_id, scheme_of
 from citewalk.core.paper import make_paper
 from citewalk.core.text import clean, title_key
-from citewalk.formats.articles.pdf_bibliography import YEAR, body_and_bibliography, cited_works
+from citewalk.formats.articles.pdf_bibliography import (
+    YEAR,
+    cited_works,
+    find_bibliography,
+    running_lines,
+)
+from citewalk.formats.articles.pdf_body import body_of_pdf
 from citewalk.formats.fields.arxiv_ids import month_of
 from citewalk.formats.fields.assembling import split_list
 from citewalk.formats.fields.citation_text import ids_in
@@ -53,8 +59,10 @@ def read_pdf(path: Path) -> Iterator[Record]:
         raise UnreadableError("the PDF has no text, as in a scan. Run OCR on it, or give its DOI.")
     title, title_end = _title(pages, document.metadata.get("Title", ""))
     front = [*pages[0][title_end:], *(line for page in pages[1:2] for line in page)]
-    body, bibliography = body_and_bibliography(pages)
-    ids = _own_ids(pages, body, document.metadata)
+    lines = running_lines(document.pages)
+    texts = [text for _, text in lines]
+    end, bibliography = find_bibliography(texts)
+    ids = _own_ids(pages, texts[:end], document.metadata)
     paper = make_paper(
         ids=ids,
         title=title,
@@ -62,11 +70,12 @@ def read_pdf(path: Path) -> Iterator[Record]:
         authors=_authors(front),
         published=month_of("".join(ids[:1])) or _year(pages[0]),
         keywords=_keywords(front),
-        references=cited_works(bibliography, ids),
+        references=cited_works(texts[bibliography], ids),
     )
     if not (paper.title or paper.abstract or ids):
         raise UnreadableError("no title found in the PDF. Give its DOI or arXiv id instead.")
-    yield Entry(paper, Origin(str(path), format="PDF"))
+    body = body_of_pdf(lines[:end] + lines[bibliography.stop :])
+    yield Entry(paper, Origin(str(path), format="PDF"), body)
 
 
 def _title(pages: list[list[Line]], stated: str) -> tuple[str, int]:

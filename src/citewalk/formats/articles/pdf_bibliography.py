@@ -36,26 +36,32 @@ YEAR = re.compile(r"(?<![\d./-])(?:19|20)\d\d(?![\d/–-])")
 _TITLE_AFTER_YEAR = re.compile(r"^\D+\. (?:19|20)\d\d[a-z]?\. (\w.{10,300}?[^.A-Z])\. ")
 
 
-def body_and_bibliography(pages: list[list[Line]]) -> tuple[list[str], list[str]]:
+def running_lines(pages: list[list[Line]]) -> list[tuple[int, str]]:
+    """With their pages' numbers. Running heads would land in the middle of a sentence or entry."""
+
     def shape(line: Line) -> str:
         return re.sub(r"[\d ]+", "", line.text)
 
     edges = Counter(key for page in pages for key in {*map(shape, page[:2] + page[-2:])})
-    texts = [
-        line.text
-        for number, page in enumerate(pages)
+    first = next(number for number, page in enumerate(pages, 1) if page)
+    return [
+        (number, line.text)
+        for number, page in enumerate(pages, 1)
         for index, line in enumerate(page)
-        # Running heads and page numbers would land in the middle of an entry.
-        if number == 0 or 2 <= index < len(page) - 2 or (shape(line) and edges[shape(line)] < 3)
+        if number == first or 2 <= index < len(page) - 2 or (shape(line) and edges[shape(line)] < 3)
     ]
+
+
+def find_bibliography(texts: list[str]) -> tuple[int, slice]:
+    """Where the body ends, and the bibliography's lines."""
     headings = [index for index, text in enumerate(texts) if _is_heading(text)]
     # Some journals print no heading, and just start counting.
     ones = [index for index, text in enumerate(texts) if _number(text) == 1]
     for start in [index + 1 for index in headings[-1:]] or ones[:-6:-1]:
         listed = [*takewhile(lambda text: not _AFTER_BIBLIOGRAPHY.match(text), texts[start:])]
         if headings or _is_bibliography(_entries(listed)):
-            return texts[: start - bool(headings)], listed
-    return texts, []
+            return start - bool(headings), slice(start, start + len(listed))
+    return len(texts), slice(len(texts), len(texts))
 
 
 def cited_works(bibliography: list[str], own_ids: list[str]) -> tuple[Reference, ...]:

@@ -7,7 +7,7 @@ from typing import Any
 from citewalk.formats.bibliographic.csl import is_csl, paper_from_csl
 from citewalk.formats.bibliographic.service_json import record_from_service
 from citewalk.formats.corpora.arxiv_snapshot import is_snapshot_row, paper_from_snapshot
-from citewalk.formats.corpora.native import paper_from_native
+from citewalk.formats.corpora.native import body_from_native, paper_from_native
 from citewalk.formats.corpora.search_r1 import paper_from_corpus_row
 from citewalk.formats.io.json_arrays import LIST_KEYS, read_items
 from citewalk.formats.io.jsonl import lower_keys, read_objects
@@ -55,6 +55,6 @@ def _record(origin: Origin, value: Any) -> Record:
             return paper_from_csl(origin, item)
         if "contents" in item and "abstract" not in item:
             return Entry(paper_from_corpus_row(item), origin._replace(format="Search-R1"))
-        return Entry(paper_from_native(item), origin)
+        return Entry(paper_from_native(item), origin, body_from_native(item))
     except ValueError as error:
         return Problem(str(origin), str(error))

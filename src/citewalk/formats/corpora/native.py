@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from citewalk.core.document import Document, Passage
 from citewalk.core.paper import Paper, Reference, make_paper
 from citewalk.formats.io.jsonl import text_of, texts_of
 from citewalk.formats.io.markup import strip_tags
@@ -38,6 +39,24 @@ def paper_from_native(record: dict[str, Any]) -> Paper:
         found = ", ".join(list(record)[:8]) or "nothing"
         raise ValueError(f'a paper needs a "title" or an "abstract" (found: {found}).')
     return paper
+
+
+def body_from_native(record: dict[str, Any]) -> Document | None:
+    """From a list of passages, or from a text with a paragraph on each line."""
+    given = record.get("full_text")
+    if not isinstance(given, list):
+        return Document.of(map(Passage, given.splitlines())) if isinstance(given, str) else None
+    if not all(isinstance(each, dict) for each in given):
+        raise ValueError('"full_text" must be a text, or a list of objects with a "text".')
+    return Document.of(
+        Passage(
+            text_of(each, "text"),
+            text_of(each, "section"),
+            int(page) if (page := text_of(each, "page")[:9]).isdecimal() else None,
+            labelled=text_of(each, "labelled"),
+        )
+        for each in given
+    )
 
 
 def _references(entries: Any) -> list[Reference]:

@@ -10,6 +10,7 @@ from citewalk.core.errors import CitewalkError
 from citewalk.core.source import Query
 from citewalk.library.embedded.keywords import KeywordIndex
 from citewalk.library.embedded.store import FILE_NAME, SqliteStore
+from citewalk.library.embedded.texts import SqliteTexts
 from citewalk.library.embedded.vectors import VectorIndex
 from citewalk.library.library import Advance, Library, absent
 from citewalk.models.encoders import Embedder, Floats, Vectors
@@ -17,6 +18,7 @@ from citewalk.models.encoders import Embedder, Floats, Vectors
 
 class EmbeddedLibrary(Library):
     store: SqliteStore
+    texts: SqliteTexts
 
     def __init__(self, folder: Path, embedder: Embedder, *, create: bool = False) -> None:
         self.location, self.embedder = str(folder), embedder
@@ -25,6 +27,7 @@ class EmbeddedLibrary(Library):
         elif not (folder / FILE_NAME).is_file():
             raise absent(self.location)
         self.store = SqliteStore(folder)
+        self.texts = SqliteTexts(folder)
         self.keywords = KeywordIndex(folder)
         self.vectors = VectorIndex(folder, embedder)
         self._lock = FileLock(folder / "writer.lock")
@@ -34,6 +37,7 @@ class EmbeddedLibrary(Library):
 
     def close(self) -> None:
         self.store.database.close()
+        self.texts.close()
 
     def writing(self) -> FileLock:
         return self._lock

@@ -17,6 +17,7 @@ from citewalk.library.opensearch.cluster import Cluster, Json, counting, hits, t
 from citewalk.library.opensearch.keywords import keyword_query, phrase
 from citewalk.library.opensearch.lease import Lease
 from citewalk.library.opensearch.store import ClusterStore
+from citewalk.library.opensearch.texts import ClusterTexts
 from citewalk.models.encoders import Embedder, Floats, Vectors, quantise
 from citewalk.text.terms import NAME_MARGIN, NAMES, inverse_frequency, terms, word_places
 
@@ -35,6 +36,7 @@ class ClusterLibrary(Library):
         self._cluster = Cluster(address)
         self._lease = Lease(self._cluster)
         self.store = ClusterStore(self._cluster, self._lease)
+        self.texts = ClusterTexts(self._cluster)
         self._about = self._open(create)
         self._has_knn = bool(self._about["knn"])
         self._embedded = {"term": {"vector_model": embedder.fingerprint}}
