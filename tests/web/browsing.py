@@ -1,7 +1,8 @@
-"""Headless Chromium. Each checked state leaves a screenshot in the test's temporary folder."""
+"""Headless Chromium. Each checked state leaves a picture in the folder that SCREENSHOTS names."""
 
 import os
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from axe_playwright_python.sync_playwright import Axe
@@ -45,22 +46,22 @@ def page(browser):
         if message.type in ("error", "warning") and "Failed to load resource" not in message.text:
             faults.append(message.text)
 
-    with browser.new_context(viewport=DESKTOP, reduced_motion="reduce") as context:
-        page = context.new_page()
-        page.on("console", note)
-        page.on("pageerror", lambda error: faults.append(error.stack))
-        page.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
-        yield page
+    with browser.new_context(viewport=DESKTOP, reduced_motion="reduce", has_touch=True) as context:
+        context.on("console", note)
+        context.on("weberror", lambda error: faults.append(error.error.stack))
+        context.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
+        yield context.new_page()
     assert faults == []
 
 
 @pytest.fixture
-def check(page, tmp_path):
+def check(page):
     """Asserts that the page as it stands is accessible and fits its window."""
     axe = Axe()
 
     def check(state):
-        page.screenshot(path=tmp_path / f"{state}.png")
+        if folder := os.environ.get("SCREENSHOTS"):
+            page.screenshot(path=f"{folder}/{state}.png")
         found = axe.run(page)
         assert not found.violations_count, f"{state}: {found.generate_report()}"
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), state
@@ -68,8 +69,18 @@ def check(page, tmp_path):
     return check
 
 
+def aside(function, *arguments):
+    """The command line needs a thread without Playwright's event loop."""
+    with ThreadPoolExecutor(1) as thread:
+        return thread.submit(function, *arguments).result()
+
+
 def button(within, name):
     return within.get_by_role("button", name=name, exact=True)
+
+
+def link(within, name):
+    return within.get_by_role("link", name=name, exact=True)
 
 
 def card(page, id):
@@ -78,6 +89,36 @@ def card(page, id):
 
 def listed(page):
     return page.locator(".papers .paper").evaluate_all("all => all.map(one => one.dataset.id)")
+
+
+def expect_listed(page, ids):
+    page.wait_for_function(
+        """ids => [...document.querySelectorAll(".papers .paper")]
+            .map(one => one.dataset.id).join() === ids.join()""",
+        arg=ids,
+    )
+
+
+def expect_mark(page, id, name):
+    expect(card(page, id).locator("[aria-pressed=true]")).to_have_text([name] if name else [])
+
+
+def press(page, *keys):
+    for key in keys:
+        page.keyboard.press(key)
+
+
+def open_run(page, api, **options):
+    run = api.search(**options)["run"]
+    page.goto(f"{api.url}/#/runs/{run}")
+    wait_for_end(page)
+    return run
+
+
+def downloaded(page, control):
+    with page.expect_download() as download:
+        control.click()
+    return download.value.path().read_text(encoding="utf-8")
 
 
 def submit(page, text):

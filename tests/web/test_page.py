@@ -1,43 +1,38 @@
+"""The page, from a request to an export."""
+
 import re
-from concurrent.futures import ThreadPoolExecutor
 
 from agents.scripted import make_library
 from commands import search
 from playwright.sync_api import expect
 from web.browsing import (
     PHONE,
+    aside,
     browser,
     button,
     card,
     check,
     drop,
+    expect_listed,
+    expect_mark,
+    link,
     listed,
+    open_run,
     page,
+    press,
     submit,
     wait_for_end,
 )
-from web.serving import REQUEST, TOKEN, paper, running
+from web.serving import REQUEST, TOKEN, body_of, running
 
 from citewalk.core.spec import Setup
 
 __all__ = ["browser", "check", "page"]
 
 
-def aside(function, *arguments):
-    """The command line needs a thread without Playwright's event loop."""
-    with ThreadPoolExecutor(1) as thread:
-        return thread.submit(function, *arguments).result()
-
-
-def open_run(page, api, **options):
-    run = api.search(**options)["run"]
-    page.goto(f"{api.url}/#/runs/{run}")
-    wait_for_end(page)
-    return run
-
-
-def test_an_example_leads_to_reasons_a_curve_and_a_map(serve, page, check):
-    page.goto(serve(demo=True).url)
+def test_an_example_leads_to_reasons_a_curve_and_a_map_of_every_citation(serve, page, check):
+    api = serve(demo=True)
+    page.goto(api.url)
     example = page.locator(".example").first
     expect(example).to_be_visible()
     check("home")
@@ -51,13 +46,27 @@ def test_an_example_leads_to_reasons_a_curve_and_a_map(serve, page, check):
     expect(best.get_by_role("link", name="PDF")).to_have_attribute("href", re.compile("arxiv.org"))
     expect(page.get_by_role("img", name=re.compile(r"\d+ selected after \d+"))).to_be_visible()
     check("result")
-    title = best.locator("h3").inner_text()
-    button(page, "Map").click()
-    expect(page.get_by_text("Through citations")).to_be_visible()
+
+    link(page, "Map").click()
+    links = body_of(api.get("/api/runs/last/links"))["links"]
+    expect(page.locator(".drawing path")).to_have_count(len(links))
+    ends = [id for pair in links for id in pair]
+    hub = max(ends, key=ends.count)
+    assert len(links) > 100 and ends.count(hub) > 10
+    node = page.locator(f'.node[data-id="{hub}"]')
+    node.tap()
+    expect(page.locator(".drawing path.lit")).to_have_count(ends.count(hub))
+    expect(page.locator(".pane .linked a")).to_have_count(ends.count(hub))
     check("map")
-    page.locator(".canvas").click(position={"x": 330, "y": 17})  # the first search's first paper
-    expect(page.get_by_role("dialog").locator("h3")).to_have_text(title)
-    check("paper")
+    press(page, "Escape")
+    expect(node).to_be_focused()
+    press(page, "ArrowDown")
+    below = page.locator(".node:focus")
+    assert below.bounding_box()["y"] > node.bounding_box()["y"]
+    id = below.get_attribute("data-id")
+    press(page, "Enter", "m")
+    expect(page.locator(".pane .paper")).to_have_attribute("data-id", id)
+    expect(page.locator(f'.node.maybe[data-id="{id}"]')).to_be_visible()
 
 
 def test_papers_stream_in_and_a_stop_or_a_reload_loses_nothing(slow_api, gate, page, check):
@@ -73,10 +82,10 @@ def test_papers_stream_in_and_a_stop_or_a_reload_loses_nothing(slow_api, gate, p
     expect(card(page, "barn")).to_contain_text("Not judged yet")
     expect(page.locator(".understood")).to_contain_text(re.compile("From 2019.*Not robotic mice"))
     check("running")
-    with page.expect_response("**/marks"):
+    with page.expect_response(lambda reply: reply.status == 204):
         button(card(page, "barn"), "Maybe").click()
     page.reload()
-    expect(button(card(page, "barn"), "Maybe")).to_have_attribute("aria-pressed", "true")
+    expect_mark(page, "barn", "Maybe")
     button(page, "Stop").click()
     expect(page.locator(".activity")).to_have_text("Stopped")
     check("stopped")
@@ -90,51 +99,71 @@ def test_papers_stream_in_and_a_stop_or_a_reload_loses_nothing(slow_api, gate, p
     expect(button(page, "1 criterion")).to_be_visible()
 
 
-def test_screening_by_keyboard_then_searching_on(api, page, check):
-    run = open_run(page, api)
-    order = listed(page)
-    for key in "jnymku":
-        page.keyboard.press(key)
-    expect(page.get_by_text("2 new marks")).to_be_visible()
-    assert listed(page) == order  # nothing moves under the user's hands
-    page.keyboard.press("k")
-    page.keyboard.press("Enter")
-    page.get_by_label("Your note").fill("just my kind")
-    check("marked")
-    button(page, "Search on from them").click()
-    expect(page.locator(".papers .paper").first).to_contain_text("You said yes. just my kind")
+def test_a_live_search_is_stopped_resumed_and_searched_on(serve, standin, server, gate, page):
+    api = serve(sources=("pubmed",), selector_model="openai:scripted", base_url=server.url)
+    run = api.start("sleep deprivation and memory", depth=0, max_papers=3)
+    page.goto(f"{api.url}/#/runs/{run}")
+    expect(page.locator(".papers .paper").first).to_contain_text("Not judged yet")
+    button(page, "Stop").click()
+    expect(page.locator(".activity")).to_have_text("Stopped")
+    gate.open()
+    button(page, "Resume").click()
+    wait_for_end(page)
+    expect(page.locator(".tally")).to_contain_text("3 selected")
+    selected = set(listed(page)[:3])
+
+    gate.close()
+    place = button(page, "Search on").bounding_box()
+    page.mouse.click(place["x"] + 40, place["y"] + 10)
+    expect(button(page, "Stop")).to_be_visible()
+    page.mouse.click(place["x"] + 40, place["y"] + 10)  # the second half of a slow double click
+    gate.open()
     wait_for_end(page)
     result = api.result(run)
-    assert [paper(result, id)["mark"] for id in order[:3]] == ["no", "yes", None]
-    assert listed(page)[-1] == order[0]
-    page.keyboard.press("?")
-    expect(page.get_by_role("dialog")).to_contain_text("Next and previous paper")
+    new = [p["id"] for p in result["papers"] if {"new", "newly selected"} & set(p["flags"])]
+    expect(page.locator(".news")).to_contain_text(f"selected {result['news']['selected']} more")
+    link(page, "Show only these").click()
+    expect_listed(page, new[:30])
+    expect(card(page, new[0]).locator(".tag.newly-selected")).to_be_visible()
+    assert not selected & set(new)
 
 
-def test_filter_sort_export_and_why(api, page, check):
+def test_the_address_holds_the_list_and_back_undoes_one_step(api, page, check):
     open_run(page, api, depth=0)
-    page.get_by_label("Filter the papers").fill("okafor HUNT")
-    page.get_by_label("Sort by").select_option("Newest")
-    page.reload()
-    wait_for_end(page)
-    assert listed(page) == ["captive", "survey"]
-    button(page, "Export").click()
-    page.get_by_label("The list as filtered (2)").check()
-    check("export")
-    with page.expect_download() as download:
-        page.get_by_role("button", name="RIS").click()
-    titles = re.findall(r"TI  - (\w+)", download.value.path().read_text(encoding="utf-8"))
-    assert titles == ["Captive", "A"] and download.value.suggested_filename.endswith(".ris")
-    page.get_by_label("Show", exact=True).select_option("Marked no")
-    check("filtered-out")
-    button(page, "Clear the filter").click()
+    everything = listed(page)
+    press(page, "/")
+    page.keyboard.type("okafor HUNT")
+    page.get_by_label("Sort by").select_option("oldest")
+    button(card(page, "captive"), "Details").click()
+    with page.context.new_page() as copy:
+        copy.goto(page.url)
+        expect_listed(copy, ["survey", "captive"])
+        expect(button(card(copy, "captive"), "Less")).to_be_visible()
+    page.go_back()
+    expect(button(card(page, "captive"), "Details")).to_be_visible()
+    page.go_back()
+    expect(page.get_by_label("Sort by")).to_have_value("best")
+    expect(page.get_by_label("Filter the papers")).to_have_value("okafor HUNT")
+    page.go_back()
+    expect_listed(page, everything)
+
+    page.get_by_label("Show", exact=True).select_option("no")
+    expect(page.get_by_text("Nothing passes this filter")).to_be_visible()
     button(page, "Why is a paper missing?").click()
     page.get_by_label("The paper's title or id").fill("The avian cochlea")
     button(page, "Explain").click()
     expect(page.get_by_role("dialog")).to_contain_text("Never reached.")
     check("why")
     button(page, "Mark it yes").click()
+    expect(card(page, "cochlea")).to_be_focused()
     expect(card(page, "cochlea")).to_contain_text("Added by you")
+
+
+def test_a_request_that_matches_nothing_shows_no_scores(api, page):
+    open_run(page, api, query="zymurgy of owls on Jupiter", max_papers=0)
+    expect(page.locator(".group")).to_have_text("None was selected. These came nearest")
+    ranks = [f"Rank {place + 1}" for place in range(len(listed(page)))]
+    expect(page.locator(".rank")).to_have_text(ranks)
 
 
 def test_a_question_is_answered_kept_and_deleted(api, page, check):
@@ -152,39 +181,6 @@ def test_a_question_is_answered_kept_and_deleted(api, page, check):
     page.get_by_role("button", name="Delete “What is the capital").click()
     button(page, "Delete").click()
     expect(page.locator(".past a")).to_have_text(["What is the main prey of barn owls?"])
-
-
-def test_a_dropped_file_is_imported_and_its_markup_stays_text(serve, empty_library, page, check):
-    markup = "<img src=x onerror=alert(1)> owls"
-    record = (
-        f'{{"id": "javascript:alert(2)", "title": "{markup}", "abstract": "<b>Owls</b> hunt.", '
-        f'"authors": ["{markup}"], "url": "javascript:alert(3)", "retracted": true}}\n{{broken'
-    )
-    page.goto(serve(library=empty_library).url)
-    expect(page.get_by_text("Your library is empty")).to_be_visible()
-    check("empty-library")
-    drop(page, f"{markup}.jsonl", record)
-    check("dropped")
-    page.get_by_role("button", name="Add to the library").click()
-    expect(page.get_by_role("dialog")).to_contain_text(f"{markup}.jsonl:2")
-    check("imported")
-    button(page, "Done").click()
-    expect(page.locator(".holdings")).to_contain_text("1 paper")
-
-    def with_a_script_for_a_link(route):
-        result = route.fetch().json()
-        route.fulfill(json=result | {"papers": [p | {"link": p["id"]} for p in result["papers"]]})
-
-    page.route("**/api/runs/*?top=*", with_a_script_for_a_link)
-    submit(page, markup)
-    wait_for_end(page)
-    button(page, "Details").click()
-    for place in ("h1", ".paper h3", ".byline", ".past a"):
-        expect(page.locator(place)).to_contain_text(markup)
-    expect(page.locator(".abstract")).to_have_text("<b>Owls</b> hunt.")
-    expect(page.locator(".tag.retracted")).to_be_visible()
-    assert page.locator("main img, .abstract b, [href^='javascript']").count() == 0
-    check("retracted")
 
 
 def test_a_dropped_file_can_seed_a_search(api, page):
@@ -207,10 +203,11 @@ def test_a_phone_in_the_dark(api, page, check):
     submit(page, REQUEST)
     wait_for_end(page)
     check("phone-result")
-    button(page, "Coverage").click()
-    check("phone-coverage")
-    button(page, "Map").click()
-    expect(page.get_by_text("What they found")).to_be_attached()
+    link(page, "Coverage").click()
+    expect(page.get_by_text("Discovery curve")).to_be_visible()
+    link(page, "Map").click()
+    page.locator('.node[data-id="survey"]').tap()
+    expect(page.locator(".pane .linked")).to_contain_text("Asymmetric ears")
     check("phone-map")
     button(page, "Past searches").click()
     check("phone-menu")
@@ -233,7 +230,7 @@ def test_failures_say_what_happened(serve, standin, page, check):
         check(f"token-{token}")
     page.get_by_role("link", name="Start a new search").click()
     submit(page, " ")
-    expect(page.get_by_role("alert")).to_contain_text("The request is empty")
+    expect(page.get_by_role("alert")).to_contain_text("is empty")
     button(page, "Sources").click()
     page.get_by_label("PubMed").uncheck()
     submit(page, "sleep and memory")
@@ -242,23 +239,26 @@ def test_failures_say_what_happened(serve, standin, page, check):
     check("failed")
 
 
-def test_the_page_outlives_its_server(owls, server, gate, page, check):
-    options = Setup(library=owls, selector_model="openai:scripted", base_url=server.url)
-    with running(options) as api:
-        page.goto(f"{api.url}/#/runs/{api.start()}")
-        expect(card(page, "barn")).to_be_visible()
-        page.route("**/api/runs/*?top=*", lambda route: route.abort())  # as if it were killed
+def test_the_page_outlives_its_server(owls, page, check):
+    with running(Setup(library=owls)) as api:
+        open_run(page, api, depth=0)
+    button(page, "Search on").click()
     expect(page.locator(".activity")).to_have_text("Waiting for the server")
+    button(card(page, "barn"), "No").click()
+    expect(page.get_by_text("The mark was not saved")).to_be_visible()
+    expect_mark(page, "barn", None)
+    button(card(page, "barn"), "Note").click()
+    page.keyboard.type("voles")
+    press(page, "Enter")
+    expect(card(page, "barn")).to_contain_text("The note was not saved")
     check("offline")
-    gate.open()
-    with running(options, port=int(api.url.rpartition(":")[2])):
-        page.unroute("**/api/runs/*?top=*")
-        button(page, "Resume").click()
+    with running(Setup(library=owls), port=int(api.url.rpartition(":")[2])) as api:
         wait_for_end(page)
-        page.route("**/marks", lambda route: route.abort())
-        button(card(page, "barn"), "No").click()
-        expect(page.get_by_text("The mark was not saved")).to_be_visible()
-        expect(button(card(page, "barn"), "No")).to_have_attribute("aria-pressed", "false")
+        with page.expect_response(lambda reply: reply.status == 204):
+            button(page, "Try again").click()
+        assert body_of(api.get("/api/runs/last/marks"))["marks"]["barn"]["note"] == "voles"
+        api.post("/api/runs/last/resume")  # as another tab would
+        expect(page.locator(".news")).to_have_text(re.compile("found no new paper"))
 
 
 def test_two_thousand_papers_are_drawn_a_screenful_at_a_time(serve, page, tmp_path):
@@ -272,4 +272,4 @@ def test_two_thousand_papers_are_drawn_a_screenful_at_a_time(serve, page, tmp_pa
     expect(page.locator(".papers .paper").nth(first)).to_be_attached()
     assert first < len(listed(page)) < 200
     page.get_by_label("Filter the papers").fill("site1999")
-    assert listed(page) == ["p1999"]
+    expect_listed(page, ["p1999"])

@@ -46,7 +46,8 @@ class Leg:
         seconds, in_time = self._run.options.max_seconds, True
         start = asyncio.get_running_loop().time()
         self._executor.finish_by(seconds and start + _CRAWL_SHARE_OF_TIME * seconds)
-        await (self._embed() if self._run.header.phase == "embed" else self._rank())
+        opening = "Going on" if self._run.rounds else ""  # a slow Selector may be next
+        await (self._embed() if self._run.header.phase == "embed" else self._rank(opening))
         for share, work in ((_CRAWL_SHARE_OF_TIME, self._crawl), (1.0, self._judge_rest)):
             try:
                 async with asyncio.timeout_at(seconds and start + share * seconds):
