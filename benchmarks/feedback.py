@@ -15,10 +15,11 @@ from query_sets import arguments, library_of, query_sets
 
 from citewalk.evaluation.queries import LabelledQuery
 from citewalk.evaluation.search import run_query
-from citewalk.search.engine import Engine, prepare_resume
+from citewalk.search.engine import Engine
 from citewalk.search.run.decisions import Mark
 from citewalk.search.run.options import Options
 from citewalk.search.run.state import Run
+from citewalk.search.sequels import prepare_resume
 from citewalk.workspace import Workspace
 
 ROUND, SEEN = 10, 200

@@ -27,6 +27,7 @@ if _TYPE_CHECKING:
         list_runs,
         open_library,
         open_run,
+        unpack_run,
     )
 
 __all__ = [
@@ -49,6 +50,7 @@ __all__ = [
     "list_runs",
     "open_library",
     "open_run",
+    "unpack_run",
 ]
 
 

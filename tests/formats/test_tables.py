@@ -139,13 +139,12 @@ def test_decisions_from_asreview(decide):
 
 
 def test_decisions_from_rayyan(decide):
-    decision, conflict = decide(
+    decisions = decide(
         'key,title,notes\nrayyan-1,One,"RAYYAN-INCLUSION: {""Ana""=>""Excluded""} | '
         'RAYYAN-EXCLUSION-REASONS: wrong design"\nrayyan-2,Two,Export Date: 2024\n'
         'rayyan-3,Three,"RAYYAN-INCLUSION: {""Ana""=>""Excluded"", ""Bo""=>""Included""}"\n'
     )
-    assert decision == ("One", "no", "wrong design")
-    assert "disagree" in conflict
+    assert decisions == [("One", "no", "wrong design"), ("Three", "no", ""), ("Three", "yes", "")]
 
 
 def test_decisions_in_our_own_export_are_the_users_and_never_the_machines(decide):

@@ -54,6 +54,7 @@ def test_the_run_shows_what_it_showed_and_goes_on(stored):
         assert {key: new[key] for key in old} == old
     resumed = citewalk("runs", "resume", then["run"], "--top", 20, "--format", "json").json
     assert {paper["id"]: paper["mark"] for paper in resumed["papers"]}["captive"] == "no"
+    assert "Undid 1 decision" in citewalk("runs", "undo", then["run"]).err
 
 
 def test_training_settings_and_a_checkpoints_templates_are_read(stored):

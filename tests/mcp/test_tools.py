@@ -5,7 +5,7 @@ import sys
 
 import pytest
 from agents.scripted import PAPERS, owls, write_lines
-from commands import citewalk, ids
+from commands import citewalk, ids, search
 from mcp import Client, StdioServerParameters
 from sources.conftest import catalogue, standin
 from sources.corpus import MEDICAL_CLASSIC, id_of
@@ -107,3 +107,19 @@ def test_mistakes_come_back_as_advice(call, tmp_path):
     assert "limit" in call("search_papers", query="owls", limit=0)
     private = write_lines(tmp_path / "private.jsonl", [{"title": "Unpublished owl results"}])
     assert "None of the given papers" in call("search_papers", like=[str(private)])
+
+
+def test_an_assistant_pages_marks_and_exports_without_taking_over_the_user_s_last_run(call, owls):
+    own = search("silent flight", owls, "--max-papers", 0)["run"]
+    first = call("search_papers", query="how owls hunt", limit=2, max_papers=3)
+    rest = call("get_results", run="last", limit=100, offset=2)
+    assert len({*ids(first), *ids(rest)}) == first["total"] == len(ids(rest)) + 2
+    assert call("mark_paper", run="last", paper="cochlea", verdict="yes")["stage"] == "selected"
+    assert ids(call("resume_search", run=first["run"]))[0] == "cochlea"
+    assert "The assistant marked" in call("explain_paper", run="last", paper="cochlea")["detail"]
+    assert call("export_papers", run="last", papers=["barn"])["text"].count("@") == 1
+    said = citewalk("runs", "mark", "last", "feathers", "yes").err
+    assert own in said and "silent flight" in said
+    citewalk("runs", "mark", first["run"], "cochlea", "no")
+    call("mark_paper", run="last", paper="cochlea", verdict="yes")
+    assert call("explain_paper", run="last", paper="cochlea")["stage"] == "rejected"

@@ -1,6 +1,7 @@
 import csv
 import io
-import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 from commands import citewalk, ids, import_papers, search
@@ -163,30 +164,6 @@ def test_update_shows_only_new_papers_and_keeps_marks(own_library):
     }
 
 
-def test_the_report_gives_the_queries_and_counts_that_add_up(library):
-    result = search(QUERY, library, "--max-papers", 6, "--language", "en")
-    mark("sleep", "no", "--note", "too small | underpowered")
-    mark("steel", "yes")
-    report = citewalk("runs", "report", "last").out
-    n = {
-        name: int(number) for name, number in re.findall(r"^\| ([^|]+) \| (\d+) \|$", report, re.M)
-    }
-    assert n["Identified"] == sum(count for name, count in n.items() if name.startswith("Records"))
-    removed = n["Duplicates removed"] + n["Removed by filters"] + n["Not screened"]
-    assert n["Identified"] - removed == n["Screened"] == 7
-    assert (
-        n["Screened"] == n["Included"] + n["Excluded by the user"] + n["Excluded by the Selector"]
-    )
-    assert (n["Excluded by the user"], n["Included by the user"], n["Removed by filters"]) == (
-        1,
-        1,
-        1,
-    )
-    assert n["Included"] == len(result["papers"])
-    assert f"| {QUERY} | library" in report and "ms-marco" in report
-    assert r"too small \| underpowered" in report
-
-
 def test_judging_nothing_holds_for_one_resume(library):
     search(QUERY, library, "--max-papers", 2)
     assert runs("resume", "last", "--max-papers", 0)["counts"]["judged"] == 2
@@ -203,3 +180,102 @@ def test_a_quick_run_goes_on_at_normal_effort(library):
 
 def test_a_seed_passes_the_filters(library):
     assert "spindles" in ids(search(QUERY, library, "--like", "spindles", "--after", "2019"))
+
+
+def test_a_file_s_own_id_names_a_paper_everywhere(own_library):
+    import_papers(own_library, {"id": "p3", "title": "Dreams"}, {"id": "Li 2020", "title": "Rest"})
+    result = search(QUERY, own_library, "--like", "p3", "--check", "Li 2020", "--max-papers", 0)
+    assert ids(result) == ["p3"] and [paper["title"] for paper in result["check"]] == ["Rest"]
+    assert runs("why", "last", "Li 2020")["stage"] == "never reached"
+
+
+def test_a_screening_finds_the_checked_papers(library):
+    [paper] = search(QUERY, library, "--screen", "--check", "steel", "--max-papers", 0)["check"]
+    assert paper["rank"]
+
+
+def test_why_takes_the_start_of_a_title_and_offers_the_nearest(library):
+    search(QUERY, library, "--max-papers", 0)
+    assert runs("why", "last", "thalamic Spindles")["id"] == "spindles"
+    assert "(steel)" in runs("why", "last", "stainless steel corrosion")["advice"]
+    assert "(mice)" in citewalk("runs", "mark", "last", "sleep loss in mice", "no").error(1)
+
+
+def test_runs_follow_a_library_that_has_moved(own_library, tmp_path):
+    search(QUERY, own_library, "--max-papers", 0)
+    moved = own_library.rename(tmp_path / "moved")
+    assert "runs relink" in citewalk("runs", "resume", "last").error(1)
+    import_papers(tmp_path / "other", {"id": "sleep", "title": "Bridges of Paris"})
+    assert "lacks most" in citewalk("runs", "relink", "last", "--library", tmp_path / "other").err
+    assert citewalk("runs", "relink", "last", "--library", moved).status == 0
+    assert runs("resume", "last", "--max-papers", 1)["counts"]["judged"] == 1
+
+
+def test_a_verdict_on_a_title_is_made_again_when_the_abstract_arrives(own_library):
+    def bare(result):
+        return next(paper for paper in result["papers"] if paper["id"] == "bare")
+
+    before = bare(search(QUERY, own_library, "--top", 20))
+    assert "title alone" in before["reason"]
+    import_papers(own_library, {"id": "bare", "title": before["title"], "abstract": "We slept."})
+    runs("update", "last")
+    assert bare(runs("show", "last", "--top", 20))["quote"] == "We slept."
+
+
+def test_searching_on_says_what_is_new(own_library):
+    assert search(QUERY, own_library, "--max-papers", 1)["news"] is None
+    import_papers(own_library, {"id": "rust", "title": "Pitting corrosion of steel by chloride"})
+    mark("steel", "yes")
+    result = runs("resume", "last", "--top", 50, "--max-papers", 20)
+    flagged = {
+        flag: [paper["id"] for paper in result["papers"] if flag in paper["flags"]]
+        for flag in ("new", "newly selected")
+    }
+    assert flagged["new"] == ["rust"] and "steel" not in flagged["newly selected"] != []
+    assert result["news"] == {"found": 1, "selected": len(flagged["newly selected"])}
+
+
+def test_a_search_that_is_killed_at_any_step_resumes_to_the_same_list(home, monkeypatch, tmp_path):
+    """Each copy of the store is what a kill -9 just after that step would leave."""
+    stores = []
+
+    def copy_store(_):
+        stores.append(tmp_path / f"{len(stores)}.db")
+        with (
+            closing(sqlite3.connect(home / "runs.db")) as live,
+            closing(sqlite3.connect(stores[-1])) as copy,
+        ):
+            live.backup(copy)
+
+    def listed(result):
+        return [(p.id, p.judgement, round(p.score, 6)) for p in result.candidates]
+
+    whole = api.find_papers("pruning training data", demo=True, max_papers=30, progress=copy_store)
+    assert len(stores) > 6
+    for store in stores[:-1]:
+        store.replace(home / "runs.db")
+        assert listed(api.open_run("last").resume()) == listed(whole), store.name
+
+
+def test_results_are_short_in_a_notebook_and_any_list_exports(library):
+    result = api.find_papers(QUERY, library=library, top=5, max_papers=0)
+    assert len(repr(result).splitlines()) == 6 and len(repr(result.candidates)) < 2000
+    assert result._repr_html_().count("<tr>") == 5
+    mixed = [result.papers[1], result.papers[0].paper]
+    assert (
+        api.export(mixed, "ris").count("TY  -") == api.export(mixed, "markdown").count("## ") == 2
+    )
+    run = api.open_run(result.run)
+    for wrong in (
+        lambda: run.mark("sleep", True),
+        lambda: run.mark(7, "yes"),
+        lambda: run.result(top="3"),
+        lambda: run.resume(max_papers=1.5),
+        lambda: api.export("sleep", "ris"),
+        lambda: api.find_papers(QUERY, library=library, depth="2"),
+        lambda: api.find_papers(QUERY, library=library, must=[1]),
+        lambda: api.find_papers(QUERY, libary=library),
+        lambda: api.ask(["Why?"], library=library),
+    ):
+        with pytest.raises(api.UsageError):
+            wrong()

@@ -54,7 +54,7 @@ def test_marks_are_stored_taken_back_and_searched_on_from(api):
     api.mark(run, "Barn owls hunt voles in darkness", "no", "Wrong  species")
     marked = paper(citewalk("runs", "show", run, "--top", 99, "--format", "json").json, "barn")
     assert (marked["judgement"], marked["note"]) == ("no", "Wrong species")
-    api.mark(run, "barn", None)
+    api.mark(run, "barn", None, "")
     assert paper(api.result(run), "barn") == before
 
     def why(name):
@@ -200,3 +200,20 @@ def test_ctrl_c_ends_the_streams_and_the_server_quietly(owls, server, gate):
             process.send_signal(signal.SIGINT)
             assert '"interrupted"' in events.read().decode()
         assert (process.wait(30), process.stderr.read()) == (0, "")
+
+
+def test_notes_undo_and_the_bin_lose_nothing(api):
+    run = api.search(max_papers=0)["run"]
+    api.post(f"/api/runs/{run}/marks", json={"paper": "barn", "note": "voles"})
+    for verdict in ("yes", "no"):
+        api.post(f"/api/runs/{run}/marks", json={"paper": "barn", "verdict": verdict})
+    undone = body_of(api.post(f"/api/runs/{run}/undo"))
+    assert (undone["paper"], undone["mark"], undone["note"]) == ("barn", "yes", "voles")
+    api.delete(f"/api/runs/{run}")
+    assert body_of(api.post(f"/api/runs/{run}/restore"))["marks"] == 1
+    assert paper(api.result(run), "barn")["note"] == "voles"
+    assert ["survey", "ears"] in body_of(api.get(f"/api/runs/{run}/links"))["links"]
+
+
+def test_a_folder_that_does_not_exist_becomes_a_library(serve, tmp_path):
+    assert body_of(serve(library=tmp_path / "new").get("/api/server"))["library"]["papers"] == 0

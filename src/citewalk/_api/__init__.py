@@ -1,5 +1,8 @@
 """The names that `citewalk` exports, and the further ones that a front end may use."""
 
+from citewalk._api.deciding import KEEP as KEEP
+from citewalk._api.deciding import Review as Review
+from citewalk._api.deciding import Undone as Undone
 from citewalk._api.feeds import papers_in as papers_in
 from citewalk._api.functions import ask as ask
 from citewalk._api.functions import ask_async as ask_async
@@ -7,15 +10,14 @@ from citewalk._api.functions import find_papers as find_papers
 from citewalk._api.functions import find_papers_async as find_papers_async
 from citewalk._api.functions import list_runs as list_runs
 from citewalk._api.functions import open_run as open_run
+from citewalk._api.functions import unpack_run as unpack_run
 from citewalk._api.importing import import_papers as import_papers
 from citewalk._api.importing import import_papers_async as import_papers_async
 from citewalk._api.libraries import StoredLibrary as StoredLibrary
 from citewalk._api.libraries import open_library as open_library
-from citewalk._api.runs import KEEP as KEEP
 from citewalk._api.runs import StoredRun as StoredRun
-from citewalk._api.runs import Undone as Undone
-from citewalk._api.runs import Work as Work
 from citewalk._api.session import Session as Session
+from citewalk._api.work import Work as Work
 from citewalk.core.errors import CitewalkError as CitewalkError
 from citewalk.core.errors import UsageError as UsageError
 from citewalk.core.paper import Paper as Paper
@@ -30,6 +32,8 @@ from citewalk.qa.answer import Evidence as Evidence
 from citewalk.qa.asking import MAX_QUESTION_CHARACTERS as MAX_QUESTION_CHARACTERS
 from citewalk.qa.retrieval import Retrieve as Retrieve
 from citewalk.review.explaining import Explanation as Explanation
+from citewalk.review.teams import TOKEN_PREFIX as TOKEN_PREFIX
+from citewalk.review.teams import Conflicts as Conflicts
 from citewalk.search.results.coverage import CheckedPaper as CheckedPaper
 from citewalk.search.results.exporting import ExportFormat as ExportFormat
 from citewalk.search.results.exporting import byline as byline
@@ -41,6 +45,7 @@ from citewalk.search.results.exporting import understood_as as understood_as
 from citewalk.search.results.result import RankedPaper as RankedPaper
 from citewalk.search.results.result import Result as Result
 from citewalk.search.run.decisions import ASSISTANT as ASSISTANT
+from citewalk.search.run.decisions import Stage as Stage
 from citewalk.search.run.decisions import Verdict as Verdict
 from citewalk.search.run.state import State as State
 from citewalk.search.understanding import MAX_REQUEST_CHARACTERS as MAX_REQUEST_CHARACTERS

@@ -2,11 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 from citewalk._api.arguments import blocking, check_top, taking
 from citewalk._api.runs import StoredRun
 from citewalk._api.session import Session
-from citewalk.core.spec import ModelChoice, Place, QuestionSpec, SearchSpec, Setup, checked
+from citewalk.core.spec import (
+    Location,
+    ModelChoice,
+    Place,
+    QuestionSpec,
+    SearchSpec,
+    Setup,
+    checked,
+)
 from citewalk.qa.answer import Answer
 from citewalk.search.results.result import Result
 
@@ -48,6 +57,12 @@ def list_runs(*, deleted: bool = False) -> list[StoredRun]:
     return Session().runs(deleted=deleted)
 
 
-def open_run(id: str) -> StoredRun:
-    """The run with this id, or a unique part of it; "last" is your newest."""
-    return Session().run(checked("id", id, str))
+def open_run(id: str, *, by: str | None = None) -> StoredRun:
+    """The run with this name, id or part of one; "last" is your newest. `by` names a screener."""
+    return Session().run(checked("id", id, str), by=by)
+
+
+def unpack_run(file: Location, *, by: str = "") -> StoredRun:
+    """Open a packed review, or merge it with its copy here. `by` made its unnamed decisions."""
+    path = Path(checked("file", file, Path))
+    return Session().unpack(path.read_bytes(), path.name, by)[0]

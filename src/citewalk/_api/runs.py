@@ -1,92 +1,61 @@
-"""Stored runs: reading, marking, resuming, updating and explaining them."""
+"""Stored runs: reading, exporting, taking further and explaining them."""
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, field, replace
-from functools import partial
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from citewalk._api.arguments import blocking, check_top, name_of
-from citewalk.core.errors import CitewalkError, UsageError
+from citewalk._api.arguments import blocking, check_top, name_of, several
+from citewalk._api.deciding import Deciding
+from citewalk._api.work import Work
+from citewalk.core.errors import CitewalkError
 from citewalk.core.paper import Paper, Reference
-from citewalk.core.spec import Location, Method, checked
+from citewalk.core.request import Request
+from citewalk.core.spec import Location, Method, SearchSpec, checked
 from citewalk.core.text import clean, shorten
-from citewalk.review import marking
+from citewalk.review.diagram import draw
 from citewalk.review.explaining import Explanation, explain_absence, explain_candidate
+from citewalk.review.flow import flow_of
 from citewalk.review.naming import candidate_beginning, candidate_named
+from citewalk.review.packing import pack
+from citewalk.review.parts import part_of
 from citewalk.review.report import write_report
-from citewalk.search.crawling.seeds import Named
-from citewalk.search.engine import Engine, OnProgress, prepare_resume, prepare_update
+from citewalk.search.crawling.census import read_files
+from citewalk.search.engine import OnProgress
 from citewalk.search.results.exporting import export
 from citewalk.search.results.result import RankedPaper, Result, result_of
 from citewalk.search.results.trail import citation_links
-from citewalk.search.run.decisions import Decision, Mark
-from citewalk.search.run.state import Run, State
+from citewalk.search.run.state import State
 from citewalk.search.run.store import RunStore
+from citewalk.search.sequels import prepare_files, prepare_resume, prepare_search, prepare_update
 from citewalk.workspace import Workspace, library_location
 
 if TYPE_CHECKING:
     from citewalk._api.session import Session
 
-KEEP: Any = object()
-"""As a verdict: leave the mark as it is."""
 _PAPERS_COMPARED = 50
 
 
-@dataclass(frozen=True, slots=True)
-class Work:
-    """A search, resume or update that has been checked and is ready to go."""
-
-    session: "Session"
-    run: Run
-    like: Sequence[Named] = ()
-    check: Sequence[Named] = ()
-
-    @property
-    def id(self) -> str:
-        return self.run.header.id
-
-    async def carry_out(self, progress: OnProgress | None = None) -> None:
-        with ExitStack() as stack:
-            opening = self.session.workspace_of(self.run.options)
-            workspace = await asyncio.to_thread(stack.enter_context, opening)
-            engine = Engine(workspace, stack.enter_context(self.session.store()))
-            await engine.carry_out(self.run, like=self.like, check=self.check, progress=progress)
-
-    def result(self, top: int | None = None) -> Result:
-        return result_of(self.run, top)
-
-
-@dataclass(frozen=True, slots=True)
-class Undone:
-    """Where a paper stands once its last decision is undone."""
-
-    paper: str
-    title: str
-    mark: str | None
-    note: str
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class StoredRun:
+@dataclass(frozen=True, kw_only=True)
+class StoredRun(Deciding):
     """A handle on a run. The fields are as they stood when it was opened; methods read afresh."""
 
-    id: str
+    name: str
     query: str
     created: str
     state: State
     marks: int
     """The papers that have been decided on."""
-    session: "Session" = field(repr=False, compare=False)
 
     @classmethod
     def of(cls, session: "Session", store: RunStore, id: str) -> Self:
         header = store.header(id)
         return cls(
             id=id,
+            name=store.labels(id)[0],
             query=header.request.text,
             created=header.created,
             state=header.state,
@@ -95,24 +64,39 @@ class StoredRun:
         )
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in self.__slots__ if name != "session"}
+        return {name: getattr(self, name) for name in vars(self) if name != "session"}
 
-    def result(self, *, top: int | None = None) -> Result:
-        return result_of(self.load(), check_top(top))
+    def result(self, *, top: int | None = None, part: str | None = None) -> Result:
+        """`part` lists papers by what people decided, in place of the selected ones."""
+        if part is None:
+            return result_of(self.load(), check_top(top))
+        return part_of(result_of(self.load()), part, check_top(top))
 
-    def report(self) -> str:
+    def report(self, *, diagram: bool = True) -> str:
         """The search record for a methods section, as Markdown."""
-        return write_report(self.load())
+        return write_report(self.load(), diagram=diagram)
 
-    def export(self, format: str, papers: Sequence[str] | None = None) -> str:
+    def diagram(self) -> str:
+        """The PRISMA 2020 flow diagram, as SVG."""
+        return draw(flow_of(self.load()))
+
+    def pack(self) -> bytes:
+        """The review as one file. A named screener's holds only the decisions that they may see."""
+        return pack(self.load(), self.session.caller or None)
+
+    def export(
+        self, format: str, papers: Sequence[str] | None = None, part: str | None = None
+    ) -> str:
         """The selected papers, or these ids in their order, as the text of a file."""
         if format == "report":
             return self.report()
+        if format == "svg":
+            return self.diagram()
         if format == "pasa-tree":
             from citewalk.search.results.tree import result_tree
 
             return json.dumps(result_tree(self.load()), ensure_ascii=False, indent=2) + "\n"
-        result = self.result()
+        result = self.result(part=part)
         if papers is not None:
             known = {alias: paper for paper in result.candidates for alias in paper.paper.ids}
             for unknown in (name for name in papers if name not in known):
@@ -132,52 +116,6 @@ class StoredRun:
         with self.session.store() as store:
             return self.session.cannot_resume(store.header(self.id).options)
 
-    async def mark_async(
-        self, paper: str | Paper | RankedPaper, verdict: str | None = KEEP, note: str | None = None
-    ) -> None:
-        """Say yes, no or maybe to a paper, or None to take that back. What is left out stays."""
-        if verdict is KEEP and note is None:
-            raise UsageError("Give a mark (yes, no or maybe), a note or both.")
-        decision = Decision(
-            name_of(paper),
-            None if verdict is KEEP else marking.checked_verdict(verdict),
-            None if note is None else clean(checked("note", note, str)),
-            self.session.caller,
-        )
-        with self.session.store() as store:
-            if await asyncio.to_thread(store.has_paper, self.id, decision.paper):
-                await asyncio.to_thread(store.log(self.id).append, lambda: [decision])
-                return  # without loading the run, since screeners wait for it
-            run = await asyncio.to_thread(self.load)
-            opener = partial(self.session.workspace_of, run.options)
-            await marking.mark_one(store, run, decision, opener)
-
-    def mark_from(self, file: Location, *, overwrite: bool = False) -> marking.MarkReport:
-        """Take decisions from a CSV, TSV or xlsx file."""
-        rows = marking.read_markings(Path(checked("file", file, Path)), self.session.caller)
-        run = self.load()
-        opener = partial(self.session.workspace_of, run.options)
-        with self.session.store() as store:
-            return blocking(marking.mark_many)(store, run, rows, opener, overwrite=overwrite)
-
-    def current_marks(self) -> tuple[int, dict[str, Mark]]:
-        """A number that grows with each decision, and the marks by paper."""
-        with self.session.store() as store:
-            ledger = store.log(self.id).ledger(self.session.caller)
-        return len(ledger.log), ledger.marks(self.session.caller)
-
-    def undo(self) -> list[Undone]:
-        """Reverse the last decision, or the last file of them. Again for the one before."""
-        screener = self.session.caller
-        with self.session.store() as store:
-            log = store.log(self.id)
-            if not (made := log.append(lambda: log.ledger(screener).undoing(screener))):
-                raise CitewalkError("There is no decision to undo.")
-        run = self.load()
-        found = filter(None, (run.find(decision.paper) for decision in made))
-        marks = ((candidate.paper, candidate.mark or Mark(None)) for candidate in found)
-        return [Undone(paper.id, paper.label, mark.verdict, mark.note) for paper, mark in marks]
-
     def plan_resume(self, max_papers: int | None = None, max_seconds: float | None = None) -> Work:
         budget = Method(max_papers=max_papers, max_seconds=max_seconds)
         work = self._continued()
@@ -188,6 +126,30 @@ class StoredRun:
         work = self._continued()
         prepare_update(work.run)
         return work
+
+    def plan_search(self, spec: SearchSpec, further: Work | None, request: Request) -> Work:
+        """`request` has the conditions, if any, that replace the run's."""
+        work = self._continued()
+        if further and further.run.options.library not in ("", work.run.options.library):
+            raise CitewalkError(
+                "That run has another library, or none. Add these papers with: citewalk runs add"
+            )
+        is_given = request.conditions or getattr(spec, "conditions", None) is not None
+        prepare_search(work.run, further and further.run, request.conditions if is_given else None)
+        budget = {"max_papers": spec.max_papers, "max_seconds": spec.max_seconds}
+        work.run.header.options = replace(work.run.options, **budget)
+        return replace(work, further=further)
+
+    def add(
+        self, files: Location | Iterable[Location], *, progress: OnProgress | None = None
+    ) -> Result:
+        """Take databases' exports into the run's pool. A file that it has counts only once."""
+        work = self._continued()
+        paths = [Path(checked("file", file, Path)) for file in several(files)]
+        read, problems = read_files(paths, work.run)
+        prepare_files(work.run, read, problems)
+        blocking(work.carry_out)(progress)
+        return work.result()
 
     async def resume_async(
         self,
@@ -222,7 +184,6 @@ class StoredRun:
             workspace = await asyncio.to_thread(stack.enter_context, opening)
             return await explain_absence(run, workspace, name)
 
-    mark = blocking(mark_async)
     resume = blocking(resume_async)
     update = blocking(update_async)
     why = blocking(why_async)
@@ -251,10 +212,6 @@ class StoredRun:
     def restore(self) -> None:
         with self.session.store() as store:
             store.restore(self.id)
-
-    def load(self) -> Run:
-        with self.session.store() as store:
-            return store.load(self.id, self.session.caller)
 
     def _continued(self) -> Work:
         with self.session.store() as store:

@@ -3,13 +3,15 @@
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, ExitStack, closing, contextmanager
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
 from citewalk._api.libraries import StoredLibrary
 from citewalk._api.lookups import Lookups
-from citewalk._api.runs import StoredRun, Work
+from citewalk._api.runs import StoredRun
+from citewalk._api.work import Work
 from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.settings import home, load
 from citewalk.core.source import Query, Scope
@@ -20,10 +22,13 @@ from citewalk.models.language.templates import load_templates
 from citewalk.qa.answer import Answer
 from citewalk.qa.asking import answer_question, checked_question
 from citewalk.qa.retrieval import Retrieve
+from citewalk.review import teams
+from citewalk.review.marking import spelt_as
+from citewalk.review.packing import unpack
 from citewalk.search.crawling.seeds import read_known
 from citewalk.search.engine import Engine
 from citewalk.search.results.result import Result
-from citewalk.search.run.decisions import OWNER
+from citewalk.search.run.decisions import ASSISTANT, OWNER
 from citewalk.search.run.options import Options
 from citewalk.search.run.store import RunStore
 from citewalk.workspace import DEMO, Workspace
@@ -104,13 +109,37 @@ class Session:
 
     def plan(self, spec: SearchSpec, sources: Sequence[str] | None = None) -> Work:
         """Check and understand a search. `sources` narrows the session's services."""
-        if not (spec.query.strip() or spec.like):
+        review = self.run(spec.into) if spec.into else None
+        if not (spec.query.strip() or spec.like or review):
             raise UsageError(
                 "The query is empty. Describe the papers that you need, or give seeds."
             )
         options = replace(Options.of(self.setup, spec), sources=self._narrowed(sources))
+        if not review:
+            self.open()
+            work = self._new_work(spec, options)
+            with self.store() as store:
+                work.run.name = store.free_name(spec.name or "")
+            return work
+        if spec.name:
+            raise UsageError("Give either --name or --into. To rename a run: citewalk runs edit")
+        if not (self.served or options.library or options.sources):
+            with self.store() as store:
+                own = store.header(review.id).options
+            options = replace(options, library=own.library, sources=own.sources)
+        searches = spec.query.strip() or spec.like
+        spec = spec if searches else replace(spec, query=review.query)
+        further = self._new_work(spec, replace(options, max_papers=0))
+        return review.plan_search(
+            spec, further if searches or spec.screen else None, further.run.request
+        )
+
+    def _new_work(self, spec: SearchSpec, options: Options) -> Work:
         like, check = (read_known(known, files=not self.served) for known in spec.known)
-        run = Engine(self.workspace).new_run(spec, options, started_by=self.caller)
+        with self.workspace_of(options) as workspace:
+            run = Engine(workspace).new_run(
+                spec, options, ASSISTANT if self.caller == ASSISTANT else OWNER
+            )
         return Work(self, run, like, check)
 
     async def search(
@@ -145,11 +174,35 @@ class Session:
         with self.store() as store:
             return [StoredRun.of(self, store, id) for id in store.ids(limit, deleted=deleted)]
 
-    def run(self, name: str, *, deleted: bool = False) -> StoredRun:
-        """The run with this id, or a unique part of it; "last" is the caller's own newest."""
+    def run(self, name: str, *, by: str | None = None, deleted: bool = False) -> StoredRun:
+        """The run with this name, id or part of one, as this screener sees it.
+
+        "last" is the user's own newest, and for an assistant the assistant's.
+        """
         with self.store() as store:
-            id = store.full_id(name, caller=self.caller, deleted=deleted)
-            return StoredRun.of(self, store, id)
+            id = store.full_id(name, by_assistant=self.caller == ASSISTANT, deleted=deleted)
+            session = copy(self)
+            if self.caller != ASSISTANT:
+                session.caller = self.screener(id, self.caller if by is None else by)
+            return StoredRun.of(session, store, id)
+
+    def screener(self, run: str, name: str) -> str:
+        """The name as this run has it, whatever its letter case."""
+        if not (name := teams.checked_screener(name)):
+            return OWNER
+        with self.store() as store:
+            return spelt_as(name, store.log(run).names())
+
+    def invited(self, token: str) -> tuple[str, str] | None:
+        """The run and the screener that a token is for."""
+        with self.store() as store:
+            return store.invited(teams.digest(token))
+
+    def unpack(self, content: bytes, file: str, by: str = OWNER) -> tuple[StoredRun, int]:
+        """Open a packed review or merge it with its copy here, and count the decisions gained."""
+        with self.store() as store:
+            id, gained = unpack(store, content, file, teams.checked_screener(by))
+        return self.run(id), gained
 
     @contextmanager
     def store(self) -> Iterator[RunStore]:

@@ -113,4 +113,8 @@ TableOrJson = Annotated[PlainFormat, option("--format", help="Default: table.", 
 Output = Annotated[
     Path | None, option("--output", "-o", help="Write to this file.", panel=OUTPUT, metavar="FILE")
 ]
-RunId = Annotated[str, typer.Argument(help='A run\'s id, a unique part of it, or "last".')]
+RunId = Annotated[str, typer.Argument(help='A run\'s name or id, a part of its id, or "last".')]
+By = Annotated[
+    str | None,
+    typer.Option(envvar="CITEWALK_SCREENER", help="Your name, in a team.", metavar="NAME"),
+]

@@ -1,20 +1,20 @@
 """`citewalk runs`."""
 
+import sys
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import citewalk
-from citewalk.cli import marking, options
-from citewalk.cli.options import PlainFormat, RunId
+from citewalk.cli import marking, options, teams
+from citewalk.cli.options import By, PlainFormat, RunId
 from citewalk.cli.showing import chosen_format, show
-from citewalk.cli.terminal import activity, check_output, emit, emit_json, say
-from citewalk.core.spec import EFFORT
+from citewalk.cli.terminal import activity, check_output, emit, emit_json, say, warn
+from citewalk.core.spec import EFFORT, Part
 from citewalk.core.text import count, shorten
 
 app = typer.Typer(help="Look at, steer and continue stored searches.", no_args_is_help=True)
-app.command()(marking.mark)
-app.command()(marking.undo)
 
 
 @app.command("list")
@@ -27,10 +27,7 @@ def list_runs(
     if format == PlainFormat.JSON:
         emit_json({"runs": [run.to_dict() for run in runs]})
     elif runs:
-        rows = (
-            (r.id, r.created[:10], r.state.ljust(13), shorten(r.query or "(seeds)", 70))
-            for r in runs
-        )
+        rows = ((r.id, r.created[:10], r.state.ljust(13), shorten(_label(r), 70)) for r in runs)
         emit("".join("  ".join(row) + "\n" for row in rows), None)
     else:
         say("The bin is empty." if deleted else "No runs yet. Start one with: citewalk search")
@@ -39,13 +36,17 @@ def list_runs(
 @app.command("show")
 def show_run(
     run: RunId,
+    part: Annotated[
+        Part | None, typer.Option(help="List papers by what people decided.", case_sensitive=False)
+    ] = None,
+    by: By = None,
     top: options.Top = None,
     format: options.ResultFormat = None,
     output: options.Output = None,
 ) -> None:
     """Show or export a run's result."""
     format = chosen_format(format, output)
-    show(citewalk.open_run(run).result(top=top), format, output)
+    show(citewalk.open_run(run, by=by).result(top=top, part=part), format, output)
 
 
 @app.command()
@@ -77,10 +78,11 @@ def resume(
 def why(
     run: RunId,
     paper: Annotated[str, typer.Argument(help="A paper's id, or its title's first words.")],
+    by: By = None,
     format: options.TableOrJson = PlainFormat.TABLE,
 ) -> None:
     """Say where a paper was lost."""
-    explanation = citewalk.open_run(run).why(paper)
+    explanation = citewalk.open_run(run, by=by).why(paper)
     if format == PlainFormat.JSON:
         emit_json(explanation)
     else:
@@ -103,9 +105,53 @@ def update(
 
 @app.command()
 def report(run: RunId, output: options.Output = None) -> None:
-    """Write the search record for a methods section, as Markdown."""
+    """Write the search record as Markdown; to FILE.svg, its PRISMA diagram."""
     check_output(output)
-    emit(citewalk.open_run(run).report(), output)
+    stored, is_figure = citewalk.open_run(run), output and output.suffix.lower() == ".svg"
+    emit(
+        stored.diagram()
+        if is_figure
+        else stored.report(diagram=not sys.stdout.isatty() or bool(output)),
+        output,
+    )
+
+
+@app.command()
+def add(
+    run: RunId,
+    files: Annotated[
+        list[Path], typer.Argument(help="Databases' exports.", exists=True, dir_okay=False)
+    ],
+) -> None:
+    """Take the records of other databases into a run's pool."""
+    with activity("Reading") as progress:
+        result = citewalk.open_run(run).add(files, progress=progress)
+    for warning in result.warnings:
+        warn(warning)
+    new = count((result.news or {})["found"], "new paper")
+    say(f"Added {new}. The run has {count(len(result.candidates), 'paper')}.")
+
+
+@app.command()
+def edit(
+    run: RunId,
+    name: Annotated[str | None, typer.Option(help="A name for it.", metavar="NAME")] = None,
+    reason: Annotated[
+        list[str] | None,
+        typer.Option(help="A reason for exclusion; repeat it for the whole list.", metavar="TEXT"),
+    ] = None,
+) -> None:
+    """Name a run, or set its reasons for exclusion. It shows them, with the screeners."""
+    stored = citewalk.open_run(run)
+    stored.edit(name=name, reasons=reason)
+    review = stored.review()
+    screeners = (each.name + " (token)" * each.invited for each in review.screeners)
+    lines = {
+        "Name": review.name,
+        "Reasons": "; ".join(review.reasons),
+        "Screeners": ", ".join(screeners),
+    }
+    emit("".join(f"{label}: {value or 'none'}\n" for label, value in lines.items()), None)
 
 
 @app.command()
@@ -141,3 +187,14 @@ def restore(run: RunId) -> None:
     stored = Session().run(run, deleted=True)
     stored.restore()
     say(f"Restored “{shorten(stored.query, 60)}” ({stored.id}).")
+
+
+def _label(run: "citewalk.StoredRun") -> str:
+    return ": ".join(filter(None, (run.name, run.query or "(seeds)")))
+
+
+for _command in (
+    *(marking.mark, marking.undo),
+    *(teams.conflicts, teams.invite, teams.revoke, teams.pack, teams.unpack),
+):
+    app.command()(_command)

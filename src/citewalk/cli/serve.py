@@ -43,6 +43,7 @@ def serve(
         options.Retriever | None,
         option(help="What POST /retrieve uses. Default: words and vectors.", panel=_SERVER),
     ] = None,
+    by: options.By = None,
     **chosen: Any,
 ) -> None:
     """Serve the web page, the HTTP API and Search-R1's retrieval endpoint."""
@@ -64,6 +65,7 @@ def serve(
             listener,
             token=token or "",
             retriever=retriever,
+            screener=by or "",
             progress=starting.enter_context(progress_bars()),
             ready=ready,
         )

@@ -59,7 +59,7 @@ def show(result: "Result", format: Format, output: Path | None) -> None:
     say(api.tally(result), "dim")
     if news := result.news:
         found, selected = count(news["found"], "new paper"), news["selected"]
-        say(f"Searching on found {found}, and selected {selected:,} more.", "dim")
+        say(f"The latest step found {found}, and selected {selected:,} more.", "dim")
     if used := [f"{n:,} {name.replace('_', ' ')}" for name, n in result.usage.items() if n]:
         say(f"Language model: {', '.join(used)}", "dim")
     if result.check:

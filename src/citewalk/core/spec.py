@@ -19,6 +19,8 @@ Location = str | PathLike[str]
 Known = Location | Paper | Reference
 """A paper that the user has. Text is a file or folder if there is one, else an id or a title."""
 EffortName = Literal["quick", "normal", "thorough"]
+Part = Literal["included", "excluded", "unsure", "unscreened", "all"]
+PARTS = get_args(Part)
 WHERE, WHAT, EFFORT, MODEL = "Where", "What", "Effort", "Language model"
 
 _ACCEPTED: dict[type, tuple[tuple[type, ...], str]] = {
@@ -208,6 +210,10 @@ class SearchSpec(Method, Dated):
     )
     check: Known | Sequence[Known] = option(
         (), Paper, "Report how many of these papers are found.", WHAT, "ID|FILE", remote=False
+    )
+    name: str | None = option(None, str, "A name for the run.", WHERE, "NAME")
+    into: str | None = option(
+        None, str, "Add what it finds to this run, with its decisions.", WHERE, "RUN"
     )
 
     @property

@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
 from citewalk.core.ids import parse_id
-from citewalk.core.text import clean, shorten
+from citewalk.core.text import clean, shorten, title_key
 from citewalk.formats.bibliographic.columns import COLUMNS, ids_of
 from citewalk.formats.bibliographic.tables import NAMING_COLUMNS
 from citewalk.formats.fields.notes import split_items
@@ -35,7 +35,10 @@ _WORDS: dict[Mark, str] = {
 }
 _MARKS = {word: mark for mark, words in _WORDS.items() for word in words.split()}
 _UNDECIDED = ("", "-1", "-1.0", "-", "na", "n/a", "nan", "undecided")  # ASReview writes -1
-_RAYYAN_VOTE = re.compile(r'=> ?"(Included|Excluded|Maybe)"')
+_RAYYAN_VOTE = re.compile(r'"([^"]{1,200})" ?=> ?"(Included|Excluded|Maybe)"')
+_REASON_COLUMNS = ("exclusionreason", "reasonforexclusion")
+_STAGES = {"abstract": "abstract", "titleabstract": "abstract"}
+_STAGES |= {"titleandabstract": "abstract", "fulltext": "full-text"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,6 +50,10 @@ class Decision:
     note: str = ""
     other_names: tuple[str, ...] = ()
     """The row's further ids and its title, best first, in case `paper` names nothing."""
+    screener: str = ""
+    stage: str = ""
+    """Empty where the row does not say."""
+    reason: str = ""
 
 
 def read_decisions(path: Path) -> Iterator[Decision | Problem]:
@@ -63,39 +70,45 @@ def _decisions(path: Path) -> Iterator[Decision | Problem]:
         column = next(name for name in _MARK_COLUMNS if name in row.cells)
         only_notes = column == "notes"
         try:
-            mark, note = _rayyan(row.cells[column]) if only_notes else _stated(row, column)
-            if mark is not None:
+            for decision in _rayyan(row) if only_notes else _stated(row, column):
                 paper, *others = _names(row)
                 decided = True
-                yield Decision(row.where, paper, mark, clean(note), tuple(others))
+                yield replace(decision, paper=paper, other_names=tuple(others))
         except ValueError as error:
             yield Problem(row.where, str(error))
     if only_notes and not decided:
         yield Problem(str(path), 'no decisions. Add a column "mark" with yes, no or maybe.')
 
 
-def _stated(row: Row, column: str) -> tuple[Mark | None, str]:
+def _stated(row: Row, column: str) -> Iterator[Decision]:
     cell = row.cells[column].lower()
     if cell in _UNDECIDED:
-        return None, ""
+        return
     mark = _MARKS.get(re.sub(r"[.,]0+$|[.!]$| ", "", cell))
     if mark is None:
         shown = shorten(clean(row.cells[column]), 40)
         raise ValueError(f'"{shown}" is not a decision. Write yes, no or maybe, or leave it blank.')
-    # In an export, `reason` is the machine's.
-    reasons = (
-        () if "judgement" in row.cells else ("reason", "exclusionreason", "reasonforexclusion")
+    # In an export, `reason` is the machine's, and `exclusion_reason` stands beside the note.
+    own = () if "judgement" in row.cells else ("reason", *_REASON_COLUMNS)
+    stage = title_key(row.first(("stage", "screeningstage")))
+    yield Decision(
+        row.where,
+        "",
+        mark,
+        clean(row.first((*_NOTE_COLUMNS, *own))),
+        screener=clean(row.first(("screener", "reviewer", "screenedby"))),
+        stage=_STAGES.get(stage, ""),
+        reason=clean(row.first(_REASON_COLUMNS)) * (mark == "no"),
     )
-    return mark, row.first((*_NOTE_COLUMNS, *reasons))
 
 
-def _rayyan(notes: str) -> tuple[Mark | None, str]:
+def _rayyan(row: Row) -> Iterator[Decision]:
     """Reads `RAYYAN-INCLUSION: {"Ana"=>"Excluded"} | RAYYAN-EXCLUSION-REASONS: wrong design`."""
-    votes = {_MARKS[vote.lower()] for vote in _RAYYAN_VOTE.findall(notes)}
-    if len(votes) > 1:
-        raise ValueError("the reviewers disagree on this paper. Resolve the conflict in Rayyan.")
-    reasons = re.search(r"RAYYAN-EXCLUSION-REASONS:([^|]*)", notes)
-    return next(iter(votes), None), reasons[1] if reasons else ""
+    found = re.search(r"RAYYAN-EXCLUSION-REASONS:([^|]*)", row.cells["notes"])
+    for name, vote in _RAYYAN_VOTE.findall(row.cells["notes"]):
+        mark = _MARKS[vote.lower()]
+        reason = clean(found[1]) if found and mark == "no" else ""
+        yield Decision(row.where, "", mark, reason, screener=clean(name), reason=reason)
 
 
 def _names(row: Row) -> list[str]:

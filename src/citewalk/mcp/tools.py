@@ -85,7 +85,11 @@ class Tools:
         ] = None,
     ) -> Annotated[CallToolResult, replies.Exported]:
         """Get a search's papers as the text of a bibliography file."""
-        text = await asyncio.to_thread(self._run(run).export, format, papers)
+        stored = self._run(run)
+        if format == "report":
+            text = await asyncio.to_thread(stored.report, diagram=False)
+        else:
+            text = await asyncio.to_thread(stored.export, format, papers)
         if len(text) > _LONGEST_EXPORT:
             raise CitewalkError(f"That is over {_LONGEST_EXPORT:,} characters. Name fewer papers.")
         return replies.Exported(text=text).as_result()

@@ -2,11 +2,11 @@
 
 import asyncio
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any, cast, get_args
 
 from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.paper import Paper
@@ -14,10 +14,10 @@ from citewalk.core.spec import checked
 from citewalk.core.text import clean, shorten
 from citewalk.formats.records import Problem
 from citewalk.review.naming import candidate_beginning, candidate_named, look_up, offer_nearest
-from citewalk.search.engine import join
-from citewalk.search.run.decisions import Decision, Ledger, Verdict
+from citewalk.search.run.decisions import NOT_RETRIEVED, STAGES, Decision, Ledger, Stage, Verdict
 from citewalk.search.run.state import Run
 from citewalk.search.run.store import RunStore
+from citewalk.search.sequels import join
 from citewalk.workspace import Workspace
 
 OpenWorkspace = Callable[[], AbstractContextManager[Workspace]]
@@ -54,17 +54,54 @@ def checked_verdict(verdict: object) -> Any:
     return "" if word in _TAKING_BACK else word
 
 
-def read_markings(path: Path, screener: str) -> list[Marking | Problem]:
-    """A blank note leaves the stored one."""
+def checked_stage(stage: object) -> Stage:
+    word = checked("stage", stage, str).strip().lower().replace(" ", "-").replace("_", "-")
+    if word not in STAGES:
+        raise UsageError(f'A stage is abstract or full-text, not "{shorten(clean(word), 40)}".')
+    return cast(Stage, word)
+
+
+def checked_reason(reason: object, verdict: str | None, known: Sequence[str]) -> str:
+    """As the review's list spells it. A review without a list takes any."""
+    if not (text := clean(checked("reason", reason, str))):
+        return ""
+    if verdict != "no":
+        raise UsageError("A reason goes with a no. For anything else, write a note.")
+    if known and text.lower() not in map(str.lower, (*known, NOT_RETRIEVED)):
+        listed = "; ".join((*known, NOT_RETRIEVED))
+        raise UsageError(f'"{shorten(text, 60)}" is none of this review\'s reasons: {listed}.')
+    return spelt_as(text, (*known, NOT_RETRIEVED))
+
+
+def spelt_as(name: str, known: Iterable[str]) -> str:
+    return next((each for each in known if each.lower() == name.lower()), name)
+
+
+def read_markings(path: Path, run: Run, default: Decision) -> list[Marking | Problem]:
+    """`default` has the screener and the stage of a row that names none. A blank note leaves."""
     from citewalk.formats.decisions import read_decisions
 
+    rows = list(read_decisions(path))
+    names = {row.screener.lower(): row.screener for row in rows if not isinstance(row, Problem)}
+    # A file with one name is its reader's own work, unless the review has others.
+    is_own = len(names) == 1 and not run.ledger.is_team and not any(run.ledger.members)
+    known = (*run.ledger.members, *names.values())
     return [
         row
         if isinstance(row, Problem)
         else Marking(
-            Decision(row.paper, row.mark, row.note or None, screener), row.other_names, row.where
+            Decision(
+                row.paper,
+                row.mark,
+                row.note or None,
+                spelt_as("" if is_own else row.screener, known) or default.screener,
+                checked_stage(row.stage or default.stage),
+                spelt_as(row.reason, run.reasons),
+            ),
+            row.other_names,
+            row.where,
         )
-        for row in read_decisions(path)
+        for row in rows
     ]
 
 
@@ -98,30 +135,36 @@ async def mark_many(
     found = [_in_run(run, marking) for marking in markings]
     unreached = [marking for marking, paper in zip(markings, found, strict=True) if not paper]
     looked_up = iter(await _look_up(run, unreached, opener))
-    groups: dict[tuple[str, str], list[Marking]] = defaultdict(list)
+    groups: dict[tuple[str, ...], list[Marking]] = defaultdict(list)
     papers: dict[str, Paper] = {}
     for marking, known in zip(markings, found, strict=True):
         if isinstance(paper := known or next(looked_up), str):
             problems.append(f"{marking.where}: {paper}")
         else:
             papers[paper.id] = paper
-            groups[paper.id, marking.decision.screener].append(marking)
-    taken, held, marked = [], [], 0
-    for (id, _), same in groups.items():
+            groups[paper.id, marking.decision.screener, marking.decision.stage].append(marking)
+    names = (marking.decision.screener for marking in markings)
+    ledger = run.ledger_with(names)
+    taken, held, marked = [], [], set()
+    for (id, *_), same in groups.items():
         where, title = ", ".join(each.where for each in same), shorten(papers[id].label, 60)
         notes = "; ".join(dict.fromkeys(filter(None, (each.decision.note for each in same))))
         decision = replace(same[0].decision, paper=id, note=notes or None)
+        if (
+            vote := ledger.vote(id, decision.stage, decision.screener)
+        ) and decision.verdict == "no":
+            decision = replace(decision, reason=decision.reason or vote.reason)
         if len({each.decision.verdict for each in same}) > 1:
             problems.append(f"{where}: these rows contradict each other on “{title}”.")
-        elif (change := _change(run.ledger, decision)) and not overwrite:
+        elif (change := _change(ledger, decision)) and not overwrite:
             held.append(f"{where}: “{title}” {change}.")
         else:
-            marked += 1
-            taken += [decision] if change or _adds(run.ledger, decision) else []
+            marked.add(id)
+            taken += [decision] if change or _adds(ledger, decision) else []
     if joining := [papers[each.paper] for each in taken if not run.find(each.paper)]:
         await asyncio.to_thread(join, store, run.header.id, joining)
     await asyncio.to_thread(store.log(run.header.id).append, lambda: taken)
-    return MarkReport(marked=marked, problems=tuple(problems), held=tuple(held))
+    return MarkReport(marked=len(marked), problems=tuple(problems), held=tuple(held))
 
 
 def _change(ledger: Ledger, new: Decision) -> str:
@@ -131,6 +174,8 @@ def _change(ledger: Ledger, new: Decision) -> str:
     changes = []
     if vote and vote.verdict != new.verdict:
         changes.append(f"would go from {vote.verdict or 'a mark taken back'} to {new.verdict}")
+    elif vote and vote.reason and new.reason not in ("", vote.reason):
+        changes.append(f'would lose its reason "{shorten(vote.reason, 60)}"')
     if note and new.note not in (None, note):
         changes.append(f'would lose its note "{shorten(note, 60)}"')
     return " and ".join(changes)
@@ -138,7 +183,8 @@ def _change(ledger: Ledger, new: Decision) -> str:
 
 def _adds(ledger: Ledger, new: Decision) -> bool:
     has_note = new.note in (None, ledger.note(new.paper, new.screener))
-    return not (has_note and ledger.vote(new.paper, new.stage, new.screener))
+    vote = ledger.vote(new.paper, new.stage, new.screener)
+    return not (has_note and vote and new.reason in ("", vote.reason))
 
 
 def _in_run(run: Run, marking: Marking) -> Paper | str | None:

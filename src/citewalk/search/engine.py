@@ -4,25 +4,25 @@ import asyncio
 import re
 import threading
 import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
 from citewalk.core.errors import BUG, CitewalkError, UsageError
-from citewalk.core.paper import Paper, Reference
+from citewalk.core.paper import Reference
 from citewalk.core.request import BUILT_IN, Request
 from citewalk.core.spec import SearchSpec
 from citewalk.core.text import clean, content_words, count, title_key, words
 from citewalk.models.language.tally import OVER_BUDGET
 from citewalk.search.agents import Agents, open_agents
+from citewalk.search.crawling.census import take_census
 from citewalk.search.crawling.executor import Executor
 from citewalk.search.crawling.seeds import Named, given_papers
 from citewalk.search.leg import Leg
 from citewalk.search.ranking.ranker import Ranker, Say
 from citewalk.search.ranking.weights import Weights, fitted_weights
-from citewalk.search.run.actions import Citing, Hit, Search, Verbatim
+from citewalk.search.run.actions import Hit
 from citewalk.search.run.decisions import OWNER
-from citewalk.search.run.effort import NORMAL, QUICK
 from citewalk.search.run.options import Options
 from citewalk.search.run.state import SEEDS, WHOLE_LIBRARY, Header, Run, State, now
 from citewalk.search.run.store import RunStore, new_run_id
@@ -31,12 +31,14 @@ from citewalk.search.understanding import understand
 from citewalk.search.understanding.named_paper import pasted_id
 from citewalk.workspace import DEMO, DEMO_WARNING, Workspace
 
-MAX_SCREENED = 100_000
 # In a Boolean query: field tags, and the term or group after NOT.
 _TAGS_AND_EXCLUSIONS = re.compile(r'\[[^\[\]]*\]|\b(?:AND ?)?NOT +(?:\([^()]*\)|"[^"]*"|\S+)')
 
 OnProgress = Callable[[str], None]
 """Told of each step, from a worker thread, once it is stored."""
+Further = Callable[[OnProgress], Awaitable[Run]]
+"""Carries out another search, whose papers join the run."""
+_CUT_SHORT = "The further search was cut short, and added nothing. Run it again."
 
 
 class Engine:
@@ -74,6 +76,7 @@ class Engine:
         *,
         like: Sequence[Named] = (),
         check: Sequence[Named] = (),
+        further: Further | None = None,
         progress: OnProgress | None = None,
     ) -> None:
         """Search until the Crawler stops or a budget ends. Cancelling leaves it resumable."""
@@ -88,7 +91,7 @@ class Engine:
             agents = await stack.enter_async_context(open_agents(run, executor, self.workspace))
             await asyncio.to_thread(self._note_agents, run, agents)
             executor.scope = run.scope
-            await self._search(run, agents, executor, progress)
+            await self._search(run, agents, executor, further, progress)
 
     def ranker(self, request: Request, options: Options, weights: Weights, verdicts: Say) -> Ranker:
         library = None if options.sources else self.workspace.library
@@ -96,7 +99,12 @@ class Engine:
         return Ranker(request, vector, library.rarity if library else None, weights, verdicts)
 
     async def _search(
-        self, run: Run, agents: Agents, executor: Executor, progress: OnProgress | None
+        self,
+        run: Run,
+        agents: Agents,
+        executor: Executor,
+        further: Further | None,
+        progress: OnProgress | None,
     ) -> None:
         header, started = run.header, time.monotonic()
         saving, ended = threading.Lock(), False
@@ -122,6 +130,12 @@ class Engine:
         header.state, cause = "running", ""
         state: State = "interrupted"
         try:
+            if further:
+                run.warn(_CUT_SHORT)
+                other = await further(lambda message: save(message, False))
+                header.warnings.remove(_CUT_SHORT)
+                header.sequels[-1] = replace(header.sequels[-1], sources=(*other.header.sources,))
+                run.record_search(other)
             leg = Leg(run, agents, executor, ranker, self.workspace, checkpoint)
             in_budget = await leg.carry_out() and not agents.tally.counts["calls_over_budget"]
             state = "finished" if in_budget else "out of budget"
@@ -158,13 +172,11 @@ class Engine:
             if record and record.abstract and paper.id in record.ids:
                 run.add(record, run.options.depth)
         if run.options.screen:
-            if library.store.count() > MAX_SCREENED:
-                raise CitewalkError(
-                    f"Screening takes up to {MAX_SCREENED:,} papers. Search this library instead."
-                )
-            papers = filter(run.scope.admits, library.store.every_paper())
-            hits = (Hit(paper, library.name, 0) for paper in papers if not run.find(paper.id))
-            await asyncio.to_thread(lambda: run.record_given(WHOLE_LIBRARY, list(hits)))
+            papers, census = await asyncio.to_thread(take_census, library, run)
+            entered = {c for c in run.candidates if c.came_by(WHOLE_LIBRARY)}
+            hits = (Hit(p, library.name, 0) for p in papers if run.find(p.id) not in entered)
+            await asyncio.to_thread(run.record_given, WHOLE_LIBRARY, hits)
+            run.header.census = census
 
     def _note_agents(self, run: Run, agents: Agents) -> None:
         header, workspace = run.header, self.workspace
@@ -192,56 +204,6 @@ def _limits_of(workspace: Workspace) -> Iterator[str]:
             f"{count(missing, 'paper')} in the library can be found by words only. "
             "Run the import again to finish their vectors."
         )
-
-
-def prepare_resume(run: Run, max_papers: int | None, max_seconds: float | None) -> None:
-    """Finish what was left undone. A finished run searches on, with a new budget."""
-    header = run.header
-    for step in run.steps:
-        if step.state == "failed":
-            step.state = "pending"
-    if header.state != "interrupted" or (run.pending and header.phase == "judge"):
-        header.phase = "embed"
-    if header.state == "finished":
-        _start_leg(run)
-        if run.options.effort == QUICK:  # it has no follow-up searches, so it could not go on
-            header.options = replace(run.options, effort=NORMAL)
-    header.options = replace(run.options, max_seconds=max_seconds)
-    if max_papers is not None:
-        header.options = replace(run.options, max_papers=max_papers)
-        header.judged_before_leg = len(run.judged)
-    run.only_new = header.updated_in_leg == header.leg
-
-
-def prepare_update(run: Run) -> None:
-    """Ask the run's searches again, to show only what they had not found."""
-    if run.header.state != "finished" and run.header.updated_in_leg == run.header.leg:
-        prepare_resume(run, None, None)  # a new leg would take the last update's papers as seen
-        return
-    again = [
-        step.action for step in run.steps if isinstance(step.action, Search | Citing | Verbatim)
-    ]
-    _start_leg(run)
-    run.header.updated_in_leg, run.only_new = run.header.leg, True
-    run.plan(again)
-
-
-def join(store: RunStore, id: str, papers: Sequence[Paper]) -> None:
-    """Take papers that the search never reached into a stored run."""
-    with store.working_on(id):
-        run = store.load(id)
-        for paper in papers:
-            run.add(paper)
-        store.save(run)
-
-
-def _start_leg(run: Run) -> None:
-    header = run.header
-    header.leg, header.phase = header.leg + 1, "embed"
-    header.selected_before_leg = [c.paper.id for c in run.candidates if c.is_selected]
-    # "Judge none" holds for one leg, or no later one would judge anything.
-    header.options = replace(run.options, max_papers=run.options.max_papers or None)
-    header.judged_before_leg, header.warnings = len(run.judged), []
 
 
 def _warn_of_empty_filters(run: Run) -> None:

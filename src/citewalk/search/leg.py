@@ -1,6 +1,6 @@
 """One leg of a run, the same for every Crawler and Selector.
 
-The stages read the run and return values. Only this loop and the engine write them into it.
+The stages read the run and return values. Only this loop, the engine and `sequels` write it.
 """
 
 import asyncio
@@ -84,6 +84,8 @@ class Leg:
             made = await asyncio.to_thread(self._workspace.embedder.papers, texts)
             run.record_vectors(lacking, made)
         run.header.phase = "steer" if run.rounds and not run.pending else "crawl"
+        if (sequel := run.sequel(run.header.leg)) and not (sequel.crawls or run.pending):
+            run.header.phase = "judge"
         if lacking:
             await self._rank(f"Read {count(len(lacking), 'paper')} for meaning")
 

@@ -16,9 +16,9 @@ from citewalk.core.errors import BUG, CitewalkError, NoSuchRun, SourceError, Usa
 from citewalk.core.language_model import ModelError
 from citewalk.core.spec import QuestionSpec
 from citewalk.core.text import clean, shorten
-from citewalk.web import library, limits, retrieval, runs, schemas, uploads
+from citewalk.web import library, limits, retrieval, runs, schemas, teams, uploads
 from citewalk.web.guard import Guard
-from citewalk.web.service import Served, Service
+from citewalk.web.service import Invited, Served, Service
 
 _STATIC = Path(__file__).with_name("static")
 _STATUSES = {
@@ -39,7 +39,7 @@ _REFUSAL = {
 _REFUSALS = {
     400: "The request makes no sense.",
     401: "The token is missing or wrong.",
-    403: "The Host or the Origin is foreign.",
+    403: "The Host or the Origin is foreign, or a screener's token does not allow this.",
     404: "There is no such run, paper or import.",
     409: "This can't be done as things stand.",
     413: "The body is too large.",
@@ -52,7 +52,7 @@ router = APIRouter(prefix="/api")
 
 
 @router.get("/server", tags=["server"])
-def describe_server(service: Served) -> schemas.ServerInfo:
+def describe_server(service: Served, screener: Invited) -> schemas.ServerInfo:
     """What this server searches, and with which models."""
     session, library = service.session, service.session.workspace.library
     embedding = service.embedding and not service.embedding.done()
@@ -67,6 +67,7 @@ def describe_server(service: Served) -> schemas.ServerInfo:
         ),
         sources=list(session.services),
         models=list(session.setup.models),
+        screener=screener and schemas.ScreenerInfo(run=screener[0], name=screener[1]),
         upload_bytes=limits.UPLOAD_BYTES,
     )
 
@@ -98,7 +99,14 @@ def create_app(service: Service, token: str = "") -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.state.service = service
-    for routes in (runs.router, router, uploads.router, library.router, retrieval.router):
+    for routes in (
+        runs.router,
+        teams.router,
+        router,
+        uploads.router,
+        library.router,
+        retrieval.router,
+    ):
         app.include_router(routes)
     mimetypes.add_type("text/javascript", ".js")  # Windows's registry may say otherwise
     app.mount("/static", StaticFiles(directory=_STATIC))
@@ -106,7 +114,7 @@ def create_app(service: Service, token: str = "") -> FastAPI:
     for kind in (CitewalkError, RequestValidationError, ClientDisconnect, Exception):
         app.add_exception_handler(kind, _refusal)
     app.add_exception_handler(405, _wrong_method)
-    app.add_middleware(Guard, token=token)
+    app.add_middleware(Guard, token=token, invited=service.session.invited)
     return app
 
 

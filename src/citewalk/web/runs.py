@@ -18,7 +18,7 @@ from citewalk.core.paper import Paper, Reference, make_paper
 from citewalk.core.spec import SearchSpec
 from citewalk.core.text import clean
 from citewalk.web import schemas
-from citewalk.web.service import Served, Service
+from citewalk.web.service import Invited, Served, Service
 
 _FILE_TYPES = {
     "json": ("json", "application/json"),
@@ -28,6 +28,8 @@ _FILE_TYPES = {
     "csv": ("csv", "text/csv"),
     "markdown": ("md", "text/markdown"),
     "report": ("report.md", "text/markdown"),
+    "svg": ("svg", "image/svg+xml"),
+    "review": ("review", "application/gzip"),
 }
 _EVENTS: dict[str, Any] = {"content": {"text/event-stream": {}}}
 _LARGEST_NUMBER = 2**53
@@ -35,11 +37,11 @@ _LARGEST_NUMBER = 2**53
 router = APIRouter(prefix="/api/runs", tags=["runs"])
 
 
-RunName = Annotated[str, Path(max_length=40, examples=["last"])]
+RunName = Annotated[str, Path(max_length=80, examples=["last"])]
 
 
-def _stored(service: Served, run: RunName) -> StoredRun:
-    return service.session.run(run)
+def _stored(service: Served, run: RunName, screener: Invited) -> StoredRun:
+    return service.session.run(run, by=screener[1] if screener else None)
 
 
 Stored = Annotated[StoredRun, Depends(_stored)]
@@ -52,17 +54,20 @@ async def start_run(service: Served, search: schemas.Search) -> schemas.RunSumma
     spec = SearchSpec(**options | {"like": map(_known, options["like"])})
     work = await asyncio.to_thread(service.session.plan, spec, search.sources)
     await service.jobs.start(work.id, lambda: work)
-    return await asyncio.to_thread(_summary_of, service, work.id)
+    return await asyncio.to_thread(summary_of, service, work.id)
 
 
 @router.get("")
 def list_runs(
     service: Served,
+    screener: Invited,
     limit: Annotated[int, Query(ge=1, le=10_000)] = 100,
     deleted: Annotated[bool, Query(description="List the bin instead.")] = False,
 ) -> list[schemas.RunSummary]:
     """The stored runs, newest first, with those of the command line."""
     going = service.jobs.going()
+    if screener:
+        return [] if deleted else [_summary(service.session.run(screener[0]), going)]
     return [_summary(run, going) for run in service.session.runs(limit, deleted=deleted)]
 
 
@@ -94,7 +99,7 @@ def restore_run(service: Served, run: RunName) -> schemas.RunSummary:
     """Bring a run back from the bin, with its marks."""
     deleted = service.session.run(run, deleted=True)
     deleted.restore()
-    return _summary_of(service, deleted.id)
+    return summary_of(service, deleted.id)
 
 
 @router.get("/{run}/events", response_class=Response, responses={200: _EVENTS})
@@ -124,7 +129,7 @@ async def follow_run(
 async def stop_run(service: Served, run: Stored) -> schemas.RunSummary:
     """Stop searching. All that was found is kept, and the run can be resumed."""
     await service.jobs.stop(run.id)
-    summary = await asyncio.to_thread(_summary_of, service, run.id)
+    summary = await asyncio.to_thread(summary_of, service, run.id)
     if summary.state == "running":
         raise CitewalkError("Another program is running this search. Stop it there.")
     return summary
@@ -136,28 +141,36 @@ async def resume_run(
 ) -> schemas.RunSummary:
     """Finish a run that was cut short, or search on from a finished one's marks."""
     await service.jobs.start(run.id, partial(run.plan_resume, **dict(resume or {})))
-    return await asyncio.to_thread(_summary_of, service, run.id)
+    return await asyncio.to_thread(summary_of, service, run.id)
 
 
 @router.post("/{run}/update", status_code=202)
 async def update_run(service: Served, run: Stored) -> schemas.RunSummary:
     """Ask the run's searches again, past the cache. What they find is flagged `new`."""
     await service.jobs.start(run.id, run.plan_update)
-    return await asyncio.to_thread(_summary_of, service, run.id)
+    return await asyncio.to_thread(summary_of, service, run.id)
 
 
 @router.post("/{run}/marks", status_code=204)
 async def mark_paper(run: Stored, new: schemas.NewMark) -> None:
     """Say yes, no or maybe to a paper. One that the search never reached is taken into the run."""
     verdict = new.verdict if "verdict" in new.model_fields_set else KEEP
-    await run.mark_async(new.paper, verdict, new.note)
+    await run.mark_async(new.paper, verdict, new.note, stage=new.stage, reason=new.reason)
 
 
 @router.get("/{run}/marks")
 def get_marks(run: Stored) -> schemas.Marks:
     """The marks and notes alone."""
     revision, marks = run.current_marks()
-    shown = {id: schemas.Mark(mark=mark.verdict, note=mark.note) for id, mark in marks.items()}
+    shown = {
+        id: schemas.Mark(
+            mark=mark.verdict,
+            note=mark.note,
+            stage=mark.stage if mark.verdict else None,
+            reason=mark.reason,
+        )
+        for id, mark in marks.items()
+    }
     return schemas.Marks(revision=revision, marks=shown)
 
 
@@ -184,13 +197,17 @@ _FILE: dict[str, Any] = {"content": {media: {} for _, media in _FILE_TYPES.value
 
 @router.post("/{run}/export", response_class=Response, responses={200: _FILE})
 def export_run(run: Stored, wanted: schemas.Export) -> Response:
-    """The papers as a file, or with `report`, the search record for a methods section."""
+    """The papers as a file, the search record, its diagram (`svg`), or the packed `review`."""
     ending, media = _FILE_TYPES[wanted.format]
     name = {"Content-Disposition": f'attachment; filename="citewalk-{run.id}.{ending}"'}
-    return Response(run.export(wanted.format, wanted.papers), media_type=media, headers=name)
+    if wanted.format == "review":
+        return Response(run.pack(), media_type=media, headers=name)
+    return Response(
+        run.export(wanted.format, wanted.papers, wanted.part), media_type=media, headers=name
+    )
 
 
-def _summary_of(service: Service, id: str) -> schemas.RunSummary:
+def summary_of(service: Service, id: str) -> schemas.RunSummary:
     going = service.jobs.going()
     return _summary(service.session.run(id), going)
 

@@ -10,13 +10,14 @@ from citewalk._api import (
     CheckedPaper,
     Evidence,
     ExportFormat,
+    Stage,
     State,
     Verdict,
 )
 from citewalk._api.remote import LONGEST_ITEM, remote_fields
 from citewalk.core.request import CriterionVerdict, Decision
 from citewalk.core.source import SourceStatus
-from citewalk.core.spec import Method, QuestionSpec, SearchSpec
+from citewalk.core.spec import Method, Part, QuestionSpec, SearchSpec
 
 Line = Annotated[str, Field(max_length=LONGEST_ITEM)]
 PaperName = Annotated[Line, Field(min_length=1, description="An id or a title.")]
@@ -78,11 +79,15 @@ class NewMark(_Input):
     paper: PaperName
     verdict: Verdict | None = Field(None, description="Null takes the mark back.")
     note: Line | None = None
+    stage: Stage = "abstract"
+    reason: Line = Field("", description="For a no: one of the review's reasons, if it has any.")
 
 
 class Mark(BaseModel):
     mark: Verdict | None
     note: str
+    stage: Stage | None
+    reason: str
 
 
 class Marks(BaseModel):
@@ -95,7 +100,8 @@ class Links(BaseModel):
 
 
 class Export(_Input):
-    format: ExportFormat | Literal["report"]
+    format: ExportFormat | Literal["report", "svg", "review"]
+    part: Part | None = Field(None, description="Papers by what people decided.")
     papers: list[str] | None = Field(None, description="Ids, in order. Default: the selected ones.")
 
 
@@ -106,7 +112,13 @@ class LibraryInfo(BaseModel):
     making_vectors: int = Field(description="Uploaded papers that are found by words only, so far.")
 
 
+class ScreenerInfo(BaseModel):
+    name: str
+    run: str
+
+
 class ServerInfo(BaseModel):
+    screener: ScreenerInfo | None = Field(description="Whose token the request had.")
     version: str
     library: LibraryInfo | None
     sources: list[str]
@@ -116,6 +128,7 @@ class ServerInfo(BaseModel):
 
 class RunSummary(BaseModel):
     run: str
+    name: str
     query: str
     created: str
     state: State
@@ -153,6 +166,8 @@ class RankedPaper(BaseModel):
     flags: list[str]
     mark: Verdict | None
     note: str
+    stage: Stage | None
+    exclusion_reason: str
 
 
 class Counts(BaseModel):

@@ -72,6 +72,7 @@ def serve(
     *,
     token: str = "",
     retriever: str | None = None,
+    screener: str = "",
     progress: Progress = lambda *_: None,
     ready: Callable[[Server], None] = lambda _: None,
 ) -> None:
@@ -87,7 +88,7 @@ def serve(
             ready(server)
             await server.serve([listener])
 
-    with Session(setup, served=True) as session:
+    with Session(setup, served=True, caller=screener) as session:
         session.open(create=True)
         session.warm_up()
         asyncio.run(run(Service(session)))

@@ -36,3 +36,12 @@ async def _service(request: Request) -> Service:
 
 
 Served = Annotated[Service, Depends(_service)]
+
+
+async def _screener(request: Request) -> tuple[str, str] | None:
+    screener: tuple[str, str] | None = request.scope["screener"]
+    return screener
+
+
+Invited = Annotated[tuple[str, str] | None, Depends(_screener)]
+"""The run and the name of a caller who has a screener's token."""

@@ -19,7 +19,7 @@ from citewalk.web import limits, schemas
 from citewalk.web.library import Imported
 from citewalk.web.service import Served, Service
 
-_FILE_BODY = {
+FILE_BODY = {
     "requestBody": {
         "required": True,
         "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}},
@@ -33,7 +33,7 @@ router = APIRouter(prefix="/api", tags=["files"])
 FileName = Annotated[str, Query(max_length=255, description="The file's name, for messages.")]
 
 
-@router.post("/imports", openapi_extra=_FILE_BODY)
+@router.post("/imports", openapi_extra=FILE_BODY)
 async def import_file(
     service: Served,
     request: Request,
@@ -60,7 +60,7 @@ async def import_file(
     return Imported.of(report)
 
 
-@router.post("/seeds", openapi_extra=_FILE_BODY)
+@router.post("/seeds", openapi_extra=FILE_BODY)
 async def read_seeds(service: Served, request: Request, name: FileName = "upload") -> schemas.Seeds:
     """Read a file's papers, to pass as a search's `like`. Nothing is stored."""
     seeds = schemas.Seeds(papers=[], problems=[])

@@ -121,4 +121,6 @@ def _columns(ranked: RankedPaper) -> dict[str, str]:
         "flags": "; ".join(ranked.flags),
         "mark": ranked.mark,
         "note": ranked.note,
+        "stage": ranked.stage,
+        "exclusion_reason": ranked.exclusion_reason,
     }

@@ -38,6 +38,9 @@ class RankedPaper:
     mark: str
     """The user's yes, no or maybe, or ""."""
     note: str
+    stage: str
+    """At which the mark was given, "abstract" or "full-text"; or ""."""
+    exclusion_reason: str
 
     def __repr__(self) -> str:
         return (
@@ -69,6 +72,8 @@ class RankedPaper:
             "flags": list(self.flags),
             "mark": self.mark or None,
             "note": self.note,
+            "stage": self.stage or None,
+            "exclusion_reason": self.exclusion_reason,
             "link": paper.link,
             "authors": list(paper.authors),
             "published": paper.published or None,
@@ -227,6 +232,8 @@ def ranked_paper(run: Run, candidate: Candidate, *, newly: bool = False) -> Rank
         flags=_flags(run, candidate, newly),
         mark=mark.verdict or "",
         note=mark.note,
+        stage=mark.stage if mark.verdict else "",
+        exclusion_reason=mark.reason,
     )
 
 

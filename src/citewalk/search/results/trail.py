@@ -6,7 +6,7 @@ from typing import Any
 from citewalk.core.paper import SECTION_SEPARATOR
 from citewalk.core.text import shorten
 from citewalk.search.run.actions import Citing, Expand, Search, Verbatim, kind_of
-from citewalk.search.run.state import SEEDS, WHOLE_LIBRARY, Candidate, Finding, Run
+from citewalk.search.run.state import FILES, SEEDS, WHOLE_LIBRARY, Candidate, Finding, Run
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -14,8 +14,8 @@ class FoundBy:
     """One step of a paper's trail."""
 
     action: str
-    """search, verbatim, lookup, expand (`paper` cites it), citing (it cites `paper`), seed or
-    library."""
+    """search, verbatim, lookup, expand (`paper` cites it), citing (it cites `paper`), seed,
+    library or file."""
     source: str
     query: str = ""
     rank: int = 0
@@ -43,6 +43,8 @@ class FoundBy:
             return f"cites “{title}”"
         if self.rank:
             return f"search “{shorten(self.query, 60)}” (#{self.rank} in {self.source})"
+        if self.action == "file":
+            return f"in {self.source}"
         return {"seed": "your seed", "library": "in the library"}.get(self.action, "looked up")
 
 
@@ -68,7 +70,7 @@ def _found_by(run: Run, finding: Finding) -> FoundBy:
             sections=finding.sections,
             sentence=finding.mentions[0].sentence if finding.mentions else "",
         )
-    given: dict[object, str] = {SEEDS: "seed", WHOLE_LIBRARY: "library"}
+    given: dict[object, str] = {SEEDS: "seed", WHOLE_LIBRARY: "library", FILES: "file"}
     return FoundBy(action=given.get(action, kind), source=source)
 
 

@@ -8,6 +8,8 @@ from typing import Literal
 Verdict = Literal["yes", "no", "maybe"]
 Stage = Literal["abstract", "full-text"]
 STAGES: tuple[Stage, ...] = ("abstract", "full-text")
+NOT_RETRIEVED = "not retrieved"
+"""The reason that every review has, for a full text that could not be had."""
 OWNER, ASSISTANT = "", "assistant"
 """The screener who gives no name, and the program that decides for them over MCP."""
 
@@ -23,7 +25,7 @@ class Decision:
     reason: str = ""
     at: str = ""
     act: str = ""
-    """What the decisions of one command share. With the paper, it names one on any machine."""
+    """What one screener's decisions in one command share. It is unique on any machine."""
     undoes: str = ""
 
 
@@ -39,7 +41,7 @@ class Mark:
 
 
 class Ledger:
-    """The log, folded. Two or more named screeners are a team, and each has a vote."""
+    """The log, folded. One person's latest word counts; in a team, each has a vote."""
 
     def __init__(
         self,
@@ -47,19 +49,26 @@ class Ledger:
         members: Iterable[str] = (),
         paper_of: Callable[[str], str] = str,
     ) -> None:
+        """`members` are screeners who need not have decided yet."""
         self.log = log
-        names = (*members, *(decision.screener for decision in log))
-        self.members = [name for name in dict.fromkeys(names) if name not in (OWNER, ASSISTANT)]
+        names = (*members, *(decision.screener for decision in log if decision.verdict))
+        self.members = [name for name in dict.fromkeys(names) if name != ASSISTANT]
         self.is_team = len(self.members) > 1
+        self.papers = dict.fromkeys(paper_of(decision.paper) for decision in log)
+        self.blind_pairs: dict[tuple[str, Stage], list[Decision]] = {}
+        """The first two verdicts as they stood before either screener could see the other's."""
         self._votes: dict[tuple[str, Stage], dict[str, Decision]] = defaultdict(dict)
         self._notes: dict[tuple[str, str], str] = {}
-        self.papers = dict.fromkeys(paper_of(decision.paper) for decision in log)
         for decision in log:
             paper, voter = paper_of(decision.paper), self._voter(decision.screener)
-            if decision.verdict is not None:
-                self._votes[paper, decision.stage][voter] = decision
             if decision.note is not None:
                 self._notes[paper, voter] = decision.note
+            if decision.verdict is not None:
+                self._votes[paper, decision.stage][voter] = decision
+            if self.is_team and len(votes := self.votes(paper, decision.stage)) == 2:
+                self.blind_pairs.setdefault((paper, decision.stage), votes)
+            elif decision.undoes and len(self.votes(paper, decision.stage)) < 2:
+                self.blind_pairs.pop((paper, decision.stage), None)
 
     def votes(self, paper: str, stage: Stage) -> list[Decision]:
         """People's standing verdicts, in the order in which they first gave one."""
@@ -98,7 +107,8 @@ class Ledger:
         acts = (
             d.act
             for d in reversed(self.log)
-            if d.screener == screener and d.verdict is not None and not d.undoes
+            if self._voter(d.screener) == self._voter(screener)
+            if d.verdict is not None and not d.undoes
         )
         if (act := next((each for each in acts if each not in undone), None)) is None:
             return []

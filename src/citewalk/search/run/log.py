@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from operator import attrgetter
 
 from citewalk.core.database import Database
-from citewalk.search.run.decisions import Decision, Ledger
+from citewalk.search.run.decisions import OWNER, Decision, Ledger
 
 _NAMES = [each.name for each in fields(Decision)]
 _INSERT = f"INSERT OR IGNORE INTO decisions VALUES (NULL, ?{', ?' * len(_NAMES)})"
@@ -22,12 +22,27 @@ class DecisionLog:
         sql = f"SELECT {', '.join(_NAMES)} FROM decisions WHERE run = ? ORDER BY at, act, number"
         return [Decision(*row) for row in self._database.rows(sql, self._run)]
 
-    def members(self) -> list[str]:
-        sql = "SELECT name FROM screeners WHERE run = ? ORDER BY rowid"
-        return [name for (name,) in self._database.rows(sql, self._run)]
+    def screeners(self) -> dict[str, bool]:
+        """Those who were invited, each with whether their token still holds."""
+        sql = "SELECT name, token FROM screeners WHERE run = ? ORDER BY rowid"
+        return {name: bool(token) for name, token in self._database.rows(sql, self._run)}
 
-    def ledger(self, viewer: str = "") -> Ledger:
-        return Ledger(self.read(), [*self.members(), viewer])
+    def names(self) -> list[str]:
+        sql = "SELECT DISTINCT screener FROM decisions WHERE run = ?"
+        return [*self.screeners(), *(name for (name,) in self._database.rows(sql, self._run))]
+
+    def members(self, viewer: str | None = None) -> list[str]:
+        """Who counts as a screener before deciding: the invited, their host, and a named viewer."""
+        invited = [*self.screeners()]
+        return [*[OWNER] * bool(invited), *invited, *filter(None, [viewer])]
+
+    def ledger(self, viewer: str | None = None) -> Ledger:
+        return Ledger(self.read(), self.members(viewer))
+
+    def enrol(self, name: str, token_digest: str | None) -> None:
+        sql = "INSERT INTO screeners VALUES (?, ?, ?3) ON CONFLICT DO UPDATE SET token = ?3"
+        with self._database.transaction() as connection:
+            connection.execute(sql, (self._run, name, token_digest))
 
     def size(self) -> int:
         return int(self._database.value("SELECT count(*) FROM decisions WHERE run = ?", self._run))
@@ -40,7 +55,9 @@ class DecisionLog:
         """Log one command's decisions. No other writer comes between `decide` and the write."""
         with self._database.transaction() as connection:
             at, act = self._now(), secrets.token_hex(8)
-            made = [replace(decision, at=at, act=act) for decision in decide()]
+            made = [
+                replace(decision, at=at, act=f"{act} {decision.screener}") for decision in decide()
+            ]
             connection.executemany(_INSERT, self._rows(made))
         return made
 

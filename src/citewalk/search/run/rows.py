@@ -1,6 +1,7 @@
 """The tables of `runs.db`, and a run's parts as their rows."""
 
 import json
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -9,8 +10,8 @@ from pydantic import TypeAdapter
 
 from citewalk.core.paper import Mention, Reference, paper_from_dict, paper_to_dict
 from citewalk.core.request import Judgement
-from citewalk.search.run.actions import action_to_dict
-from citewalk.search.run.state import Candidate, Finding, Step
+from citewalk.search.run.actions import action_from_dict, action_to_dict
+from citewalk.search.run.state import Candidate, Finding, Header, Run, Step
 
 MIGRATIONS = [
     """CREATE TABLE runs (
@@ -34,7 +35,7 @@ MIGRATIONS = [
     """CREATE TABLE decisions (
         number INTEGER PRIMARY KEY, run TEXT NOT NULL, paper TEXT NOT NULL, verdict TEXT, note TEXT,
         screener TEXT NOT NULL, stage TEXT NOT NULL, reason TEXT NOT NULL, at TEXT NOT NULL,
-        act TEXT NOT NULL, undoes TEXT NOT NULL, UNIQUE (run, act, paper)
+        act TEXT NOT NULL, undoes TEXT NOT NULL, UNIQUE (run, act, paper, stage)
     );
     INSERT INTO decisions
         SELECT NULL, run, id, verdict, note, '', 'abstract', '', '', printf('%08d', rowid), ''
@@ -79,7 +80,28 @@ def candidate_row(run: str, candidate: Candidate) -> tuple[Any, ...]:
     )
 
 
-def candidate_from(
+def run_from(
+    header: Header,
+    scores: Mapping[str, float],
+    judged: Sequence[str],
+    steps: Sequence[Sequence[Any]],
+    rows: Sequence[Sequence[Any]],
+) -> Run:
+    run = Run(header)
+    run.steps = [
+        Step(number, action_from_dict(json.loads(action)), *rest)
+        for _, number, action, *rest in steps
+    ]
+    stored = {row[1]: row[2:] for row in rows}
+    candidates = {
+        paper: run.restore(_candidate(run.steps, score, *stored[paper]))
+        for paper, score in scores.items()
+    }
+    run.judged = [candidates[paper] for paper in judged]
+    return run
+
+
+def _candidate(
     steps: list[Step],
     score: float,
     paper: str,

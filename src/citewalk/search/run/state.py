@@ -1,7 +1,7 @@
 """One search's whole state: what was asked, done, found, judged and decided."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -9,15 +9,17 @@ from citewalk.core.identity import merge, names_author, same_work, without_share
 from citewalk.core.ids import canonical_id
 from citewalk.core.paper import Mention, Paper
 from citewalk.core.request import BUILT_IN, Judgement, Request
-from citewalk.core.source import Scope, SourceStatus
+from citewalk.core.source import Scope, SourceStatus, outages
 from citewalk.core.text import title_key
 from citewalk.models.encoders import Vectors
 from citewalk.search.run.actions import Action, Citing, Expand, Given, Hit, Outcome
 from citewalk.search.run.decisions import OWNER, Decision, Ledger, Mark, Verdict
+from citewalk.search.run.history import Census, Sequel
 from citewalk.search.run.options import Options
 
 SEEDS = Given("seeds")
 WHOLE_LIBRARY = Given("library")
+FILES = Given("files")
 
 State = Literal["running", "interrupted", "out of budget", "failed", "finished"]
 Phase = Literal["embed", "steer", "crawl", "judge"]
@@ -64,12 +66,15 @@ class Candidate:
     mark: Mark | None = None
     score: float = 0.0
 
-    @property
-    def is_seed(self) -> bool:
-        for finding in self.findings:
-            if type(action := finding.step.action) is Given and action == SEEDS:
+    def came_by(self, origin: Given) -> bool:
+        for finding in self.findings:  # rankings ask this of every paper, and `any` is slower
+            if type(action := finding.step.action) is Given and action == origin:
                 return True
         return False
+
+    @property
+    def is_seed(self) -> bool:
+        return self.came_by(SEEDS)
 
     @property
     def user_verdict(self) -> Verdict | None:
@@ -115,11 +120,16 @@ class Header:
     warnings: list[str] = field(default_factory=list)
     check: list[Paper] = field(default_factory=list)
     """Papers that the user knows, kept from the Crawler to see whether it finds them."""
+    sequels: list[Sequel] = field(default_factory=list)
+    census: Census | None = None
 
 
 class Run:
     def __init__(self, header: Header) -> None:
         self.header = header
+        self.name = ""
+        self.reasons: list[str] = []
+        """The review's own list of reasons for exclusion."""
         self.steps: list[Step] = []
         self.candidates: list[Candidate] = []
         """Best first, as last ranked."""
@@ -153,6 +163,9 @@ class Run:
     def rounds(self) -> int:
         """How many batches of actions this leg has planned."""
         return max((step.round for step in self.steps if step.leg == self.header.leg), default=0)
+
+    def sequel(self, leg: int) -> Sequel | None:
+        return next((each for each in self.header.sequels if each.leg == leg), None)
 
     def find(self, id: str) -> Candidate | None:
         return self._by_id.get(id) or self._by_id.get(canonical_id(id))
@@ -214,9 +227,28 @@ class Run:
         step.state = "failed" if outcome.failed else "done"
         step.note, step.at = outcome.note, now()
 
-    def record_given(self, origin: Given, hits: Sequence[Hit]) -> None:
-        for step in self.plan([origin] if hits else [], new_round=False):
-            self.record(step, Outcome(tuple(hits)))
+    def record_given(self, origin: Given, hits: Iterable[Hit]) -> None:
+        [step] = self.plan([origin], new_round=False)
+        step.state = "done"
+        for hit in hits:
+            self.record(step, Outcome((hit,)))
+        if not step.at:  # it brought nothing
+            self.steps.pop()
+
+    def record_search(self, other: "Run") -> None:
+        """Take another search's steps and papers into this leg."""
+        start, leg = len(self.steps), self.header.leg
+        self.steps += [replace(s, number=start + s.number, leg=leg, round=0) for s in other.steps]
+        for found in other.candidates:
+            kept = self.add(found.paper, found.depth)
+            kept.findings += [
+                replace(each, step=self.steps[start + each.step.number]) for each in found.findings
+            ]
+        self.header.check += [
+            paper for paper in other.header.check if paper not in self.header.check
+        ]
+        self.header.census = other.header.census or self.header.census
+        self.warn(*other.header.warnings, *outages(other.header.sources))
 
     def record_judgements(self, candidates: Sequence[Candidate], made: Sequence[Judgement]) -> None:
         for candidate, judgement in zip(candidates, made, strict=True):
@@ -239,10 +271,17 @@ class Run:
         self, log: Sequence[Decision], members: Iterable[str] = (), viewer: str | None = None
     ) -> None:
         """Give each paper the mark that this screener may see."""
-        self.ledger = Ledger(log, members, lambda id: c.paper.id if (c := self.find(id)) else id)
+        self.ledger = Ledger(log, members, self._own_id)
         marks = self.ledger.marks(viewer)
         for candidate in self.candidates:
             candidate.mark = marks.get(candidate.paper.id)
+
+    def ledger_with(self, screeners: Iterable[str]) -> Ledger:
+        """The ledger as it will read once these people have decided too."""
+        return Ledger(self.ledger.log, (*self.ledger.members, *screeners), self._own_id)
+
+    def _own_id(self, id: str) -> str:
+        return candidate.paper.id if (candidate := self.find(id)) else id
 
     def add(self, paper: Paper, depth: int = 0) -> Candidate:
         """The candidate for this work, made or filled in from the record."""

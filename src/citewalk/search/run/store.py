@@ -4,7 +4,7 @@ import json
 import secrets
 import sqlite3
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
@@ -16,22 +16,22 @@ from filelock import FileLock, Timeout
 from pydantic import TypeAdapter
 
 from citewalk.core.database import Database
-from citewalk.core.errors import CitewalkError, NoSuchRun
+from citewalk.core.errors import CitewalkError, NoSuchRun, UsageError
 from citewalk.core.text import clean, shorten
-from citewalk.search.run.actions import action_from_dict
-from citewalk.search.run.decisions import OWNER
+from citewalk.search.run.decisions import ASSISTANT, OWNER
 from citewalk.search.run.log import DecisionLog
 from citewalk.search.run.rows import (
     MIGRATIONS,
     RUN_TABLES,
-    candidate_from,
     candidate_row,
+    run_from,
     step_row,
     version,
 )
-from citewalk.search.run.state import Header, Run, Step
+from citewalk.search.run.state import Header, Run
 
 _HEADER = TypeAdapter(Header)
+_LONGEST_NAME = 80
 _BIN_TIME = timedelta(days=30)
 _LIST_THEM = "List them with: citewalk runs list"
 _PROBING = threading.Lock()
@@ -86,13 +86,14 @@ class RunStore:
         judged = [candidate.paper.id for candidate in run.judged]
         with self._database.transaction() as connection:
             connection.execute(
-                "INSERT INTO runs (id, header, scores, judged) VALUES (?1, ?2, ?3, ?4) "
+                "INSERT INTO runs (id, header, scores, judged, name) VALUES (?1, ?2, ?3, ?4, ?5) "
                 "ON CONFLICT (id) DO UPDATE SET header = ?2, scores = ?3, judged = ?4",
                 (
                     id,
                     _HEADER.dump_json(run.header).decode(),
                     json.dumps(scores),
                     json.dumps(judged),
+                    run.name,
                 ),
             )
             _put(connection, "steps", [step_row(id, s) for s in run.steps if s.number in changed])
@@ -108,11 +109,15 @@ class RunStore:
 
     def refresh_marks(self, run: Run, viewer: str | None = None) -> None:
         log = self.log(run.header.id)
-        run.record_decisions(log.read(), [*log.members(), viewer or OWNER], viewer)
+        run.record_decisions(log.read(), log.members(viewer), viewer)
 
     def has_paper(self, id: str, paper: str) -> bool:
         sql = "SELECT 1 FROM candidates WHERE run = ? AND id = ?"
         return bool(self._database.value(sql, id, paper))
+
+    def title(self, id: str, paper: str) -> str:
+        sql = "SELECT json_extract(paper, '$.title') FROM candidates WHERE run = ? AND id = ?"
+        return str(self._database.value(sql, id, paper) or paper)
 
     def delete(self, id: str, *, forever: bool = False) -> None:
         """Put the run in the bin, from which those without decisions go after a while."""
@@ -156,20 +161,56 @@ class RunStore:
             return self._header(stored)
         raise NoSuchRun(f'There is no run "{id}". {_LIST_THEM}')
 
-    def full_id(self, name: str, *, caller: str = OWNER, deleted: bool = False) -> str:
-        """The run that an id or a part of one names. "last" is the caller's own newest."""
+    def full_id(self, name: str, *, by_assistant: bool = False, deleted: bool = False) -> str:
+        """The run with this name, id or part of an id. "last" is the caller's newest."""
         wanted = clean(name).lower()
+        if named := self.named(wanted, deleted=deleted):
+            return named
         sql = (
             "SELECT id FROM runs WHERE (deleted IS NOT NULL) = ?3 AND iif(?1 = 'last', "
             "ifnull(json_extract(header, '$.started_by'), '') = ?2, ?1 != '' AND instr(id, ?1)) "
             "ORDER BY rowid DESC LIMIT 2"
         )
+        caller = ASSISTANT if by_assistant else OWNER
         ids = [id for (id,) in self._database.rows(sql, wanted, caller, deleted)]
         if ids and (len(ids) == 1 or wanted == "last"):
             return str(ids[0])
         problem = "Several runs match" if ids else "There is no run"
         place = " in the bin" * deleted or " of your own" * (wanted == "last")
         raise NoSuchRun(f'{problem} "{shorten(wanted, 40)}"{place}. {_LIST_THEM}')
+
+    def labels(self, id: str) -> tuple[str, list[str]]:
+        """A run's name, and its reasons for exclusion."""
+        [(name, reasons)] = self._database.rows("SELECT name, reasons FROM runs WHERE id = ?", id)
+        return name, json.loads(reasons)
+
+    def set_labels(self, id: str, name: str, reasons: Sequence[str]) -> None:
+        with self._database.transaction() as connection:
+            sql = "UPDATE runs SET name = ?, reasons = ? WHERE id = ?"
+            connection.execute(sql, (name, json.dumps(list(reasons)), id))
+
+    def free_name(self, name: str, id: str = "") -> str:
+        """The name, if the run with this id may take it."""
+        if len(name := clean(name)) > _LONGEST_NAME or name.lower() == "last":
+            raise UsageError(f'A name has up to {_LONGEST_NAME} characters, and is not "last".')
+        if (other := self.named(name.lower())) not in (None, id):
+            raise CitewalkError(
+                f'Run {other} is named "{name}". Choose another name, or add to it with --into.'
+            )
+        return name
+
+    def invited(self, token_digest: str) -> tuple[str, str] | None:
+        """The run and the screener whose token this is."""
+        sql = "SELECT run, name FROM screeners WHERE token = ?"
+        return next(iter(self._database.rows(sql, token_digest)), None)
+
+    def exists(self, id: str) -> bool:
+        return bool(self._database.value("SELECT 1 FROM runs WHERE id = ?", id))
+
+    def named(self, name: str, *, deleted: bool = False) -> str | None:
+        sql = "SELECT id, name FROM runs WHERE name != '' AND (deleted IS NOT NULL) = ?"
+        rows = reversed(self._database.rows(sql, deleted))
+        return next((id for id, other in rows if other.lower() == name), None)
 
     def load(self, id: str, viewer: str | None = None) -> Run:
         self.header(id)
@@ -178,19 +219,10 @@ class RunStore:
             [(header, scores, judged)] = self._database.rows(sql, id)
             steps = self._database.rows("SELECT * FROM steps WHERE run = ? ORDER BY number", id)
             rows = self._database.rows("SELECT * FROM candidates WHERE run = ?", id)
-        run = Run(self._header(header))
-        run.steps = [
-            Step(number, action_from_dict(json.loads(action)), *rest)
-            for _, number, action, *rest in steps
-        ]
-        stored = {row[1]: row[2:] for row in rows}
-        candidates = {
-            paper: run.restore(candidate_from(run.steps, score, *stored[paper]))
-            for paper, score in json.loads(scores).items()
-        }
-        run.judged = [candidates[paper] for paper in json.loads(judged)]
+        run = run_from(self._header(header), json.loads(scores), json.loads(judged), steps, rows)
+        run.name, run.reasons = self.labels(id)
         self.refresh_marks(run, viewer)
-        self._written[run] = {paper: version(c) for paper, c in candidates.items()}
+        self._written[run] = {c.paper.id: version(c) for c in run.candidates}
         return run
 
     def _header(self, stored: str) -> Header:

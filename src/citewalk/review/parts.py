@@ -1,0 +1,23 @@
+"""The parts of a review's pool, by what people have decided."""
+
+from dataclasses import replace
+
+from citewalk.core.errors import UsageError
+from citewalk.core.spec import PARTS
+from citewalk.core.text import clean, shorten
+from citewalk.search.results.result import RankedPaper, Result
+
+
+def part_of(result: Result, part: str, top: int | None = None) -> Result:
+    if part not in PARTS:
+        known = ", ".join(PARTS)
+        raise UsageError(f'Unknown part "{shorten(clean(str(part)), 40)}". Known: {known}.')
+    chosen = (paper for paper in result.candidates if part in ("all", _part(paper)))
+    return replace(result, papers=tuple(chosen)[:top])
+
+
+def _part(paper: RankedPaper) -> str:
+    """What the Selector or an assistant thinks of a paper does not count here."""
+    if paper.judged_by != "user":
+        return "unscreened"
+    return {"no": "excluded", "maybe": "unsure"}.get(paper.mark, "included")

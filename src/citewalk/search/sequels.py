@@ -1,0 +1,106 @@
+"""Readies a stored run for a further leg: a resume, an update, another search or files."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from citewalk.core.identity import unrelated_titles
+from citewalk.core.ids import is_own_id
+from citewalk.core.paper import Paper, local_id
+from citewalk.core.request import Condition
+from citewalk.search.run.actions import Expand, Given, Hit, Lookup, Verbatim
+from citewalk.search.run.effort import NORMAL, QUICK
+from citewalk.search.run.history import RecordFile, Sequel
+from citewalk.search.run.state import FILES, Run, Step, now
+from citewalk.search.run.store import RunStore
+
+
+def prepare_resume(run: Run, max_papers: int | None, max_seconds: float | None) -> None:
+    """Finish what was left undone. A finished run searches on, with a new budget."""
+    header = run.header
+    for step in run.steps:
+        if step.state == "failed" and _can_repeat(run, step):
+            step.state = "pending"
+    if header.state != "interrupted" or (run.pending and header.phase == "judge"):
+        header.phase = "embed"
+    if header.state == "finished":
+        _start_leg(run, "resume")
+        if run.options.effort == QUICK:  # it has no follow-up searches, so it could not go on
+            header.options = replace(run.options, effort=NORMAL)
+    header.options = replace(run.options, max_seconds=max_seconds)
+    if max_papers is not None:
+        header.options = replace(run.options, max_papers=max_papers)
+        header.judged_before_leg = len(run.judged)
+    run.only_new = header.updated_in_leg == header.leg
+
+
+def prepare_update(run: Run) -> None:
+    """Ask the run's searches again, to show only what they had not found."""
+    if run.header.state != "finished" and run.header.updated_in_leg == run.header.leg:
+        prepare_resume(run, None, None)  # a new leg would take the last update's papers as seen
+        return
+    searches = [s for s in run.steps if not isinstance(s.action, Expand | Given | Lookup)]
+    _start_leg(run, "update")
+    if not all(_can_repeat(run, step) for step in searches):
+        run.warn("A Boolean query to another service was not repeated. Send it again with --into.")
+    run.header.updated_in_leg, run.only_new = run.header.leg, True
+    run.plan(step.action for step in searches if _can_repeat(run, step))
+
+
+def prepare_search(run: Run, further: Run | None, conditions: Sequence[Condition] | None) -> None:
+    """The review keeps its question. New conditions replace its own, and reopen its verdicts."""
+    if further:
+        _start_leg(run, "search", text=further.request.text, services=further.options.sources)
+    else:
+        _start_leg(run, "conditions")
+    if conditions is not None and set(conditions) != set(run.request.conditions):
+        run.header.request = run.request.with_conditions(conditions)
+        run.reopened, run.judged = run.judged, []
+        for candidate in run.reopened:
+            candidate.judgement = None
+
+
+def prepare_files(
+    run: Run, files: Sequence[tuple[RecordFile, Sequence[Paper]]], problems: Sequence[str]
+) -> None:
+    _start_leg(run, "files", files=tuple(file for file, _ in files))
+    run.warn(*problems)
+    for file, papers in files:
+        run.record_given(FILES, (Hit(_without_borrowed_ids(run, p), file.name, 0) for p in papers))
+
+
+def join(store: RunStore, id: str, papers: Sequence[Paper]) -> None:
+    """Take papers that the search never reached into a stored run."""
+    with store.working_on(id):
+        run = store.load(id)
+        for paper in papers:
+            run.add(paper)
+        store.save(run)
+
+
+def _start_leg(run: Run, kind: Any, **about: Any) -> None:
+    header = run.header
+    header.leg, header.phase = header.leg + 1, "embed"
+    header.sequels.append(Sequel(header.leg, kind, now(), **about))
+    header.selected_before_leg = [c.paper.id for c in run.candidates if c.is_selected]
+    # "Judge none" holds for one leg, or no later one would judge anything.
+    header.options = replace(run.options, max_papers=run.options.max_papers or None)
+    header.judged_before_leg, header.warnings = len(run.judged), []
+
+
+def _can_repeat(run: Run, step: Step) -> bool:
+    """A query in one service's own syntax means nothing to the run's other sources."""
+    sequel = run.sequel(step.leg)
+    is_foreign = sequel and sequel.kind == "search" and sequel.services != run.options.sources
+    return not (is_foreign and isinstance(step.action, Verbatim))
+
+
+def _without_borrowed_ids(run: Run, paper: Paper) -> Paper:
+    """Two files may both count from 1."""
+
+    def is_borrowed(id: str) -> bool:
+        other = run.find(id) if is_own_id(id) else None
+        return other is not None and unrelated_titles(other.paper, paper)
+
+    id, *aliases = [id for id in paper.ids if not is_borrowed(id)] or [local_id(paper)]
+    return replace(paper, id=id, aliases=tuple(aliases))

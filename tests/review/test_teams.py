@@ -1,0 +1,115 @@
+import gzip
+import json
+
+import pytest
+from commands import citewalk
+from review.helpers import do, mark, marks, papers, runs, table
+
+
+def verdicts(*options):
+    return {id: verdict for id, (verdict, _) in marks(*options).items()}
+
+
+def test_one_person_sees_nothing_of_teams(run):
+    assert "team" not in mark("sleep", "yes", "--by", "Ana").err
+    assert verdicts() == {"sleep": "yes"}
+    assert runs("conflicts", "last") == {"conflicts": [], "agreement": []}
+
+
+def test_nobody_sees_another_s_decision_until_both_have_decided(run, tmp_path):
+    unmarked = list(papers())
+    for name in ("Ana", "Ben"):
+        do("invite", "last", name)
+    mark("steel", "yes", "--by", "ana", "--note", "a secret")
+    mark("sleep", "no", "--by", "Ana")
+    runs("resume", "last", "--max-papers", 0)
+    assert verdicts("--by", "Ana") == {"steel": "yes", "sleep": "no"}
+    for viewer in ((), ("--by", "Ben")):
+        assert marks(*viewer) == {} and list(papers(*viewer))[:3] == unmarked[:3]
+    assert runs("why", "last", "steel", "--by", "Ben")["stage"] == "unjudged"
+    do("pack", "last", "--by", "Ben", "-o", tmp_path / "ben.review")
+    assert json.loads(gzip.decompress((tmp_path / "ben.review").read_bytes()))["decisions"] == []
+    assert "secret" not in do("report", "last").out
+    mark("steel", "yes", "--by", "Ben")
+    assert marks() == marks("--by", "Ben") == {"steel": ("yes", "")}
+
+
+def test_a_third_decision_settles_a_conflict_and_leaves_the_agreement(run):
+    ana = {"sleep": "yes", "mice": "yes", "steel": "no", "solver": "no", "survey": "no"}
+    for name, decided in (("Ana", ana), ("Ben", ana | {"mice": "no"})):
+        for paper, verdict in decided.items():
+            mark(paper, verdict, "--by", name)
+    found = runs("conflicts", "last")
+    [conflict], [agreement] = found["conflicts"], found["agreement"]
+    assert [(vote["by"], vote["verdict"]) for vote in conflict["decisions"]] == [
+        ("Ana", "yes"),
+        ("Ben", "no"),
+    ]
+    assert "mice" not in verdicts() and verdicts("--by", "Ben")["mice"] == "no"
+    # Agreement is .8, and by chance it would be .4 * .2 + .6 * .8 = .56.
+    assert (agreement["agreed"], agreement["kappa"]) == (4, pytest.approx(0.24 / 0.44))
+    mark("mice", "yes", "--by", "Cy")
+    assert verdicts("--by", "Ben")["mice"] == "yes"
+    assert runs("conflicts", "last") == {"conflicts": [], "agreement": [agreement]}
+    do("undo", "last", "--by", "Cy")
+    assert runs("conflicts", "last") == found
+
+
+def test_rayyan_s_reviewers_each_keep_their_decisions(run, tmp_path):
+    votes = (
+        'RAYYAN-INCLUSION: {{"Ana"=>"{}", "Bo"=>"Excluded"}} | RAYYAN-EXCLUSION-REASONS: animals'
+    )
+    rows = [
+        ("Sharp waves in the rat", votes.format("Excluded")),
+        ("Cortical slow waves", votes.format("Included")),
+    ]
+    file = table(tmp_path / "articles.csv", ("title", "notes"), *rows)
+    for _ in range(2):
+        assert "Marked 2 papers" in mark("--file", file).err
+    assert papers()["ripples"]["exclusion_reason"] == "animals"
+    assert [conflict["paper"] for conflict in runs("conflicts", "last")["conflicts"]] == ["future"]
+
+
+def test_a_review_travels_whole_and_merges_without_loss(run, home, tmp_path, monkeypatch):
+    def at(place):
+        monkeypatch.setenv("CITEWALK_HOME", str(place))
+
+    mine, theirs = tmp_path / "mine.review", tmp_path / "theirs.review"
+    do("edit", "last", "--name", "Sleep", "--reason", "Animals")
+    mark("sleep", "yes", "--by", "Ana", "--note", "cohort")
+    shown, record = runs("show", "sleep", "--top", 99), do("report", "sleep").out
+    do("pack", "sleep", "-o", mine)
+    at(tmp_path / "colleague")
+    do("unpack", mine)
+    assert (runs("show", "sleep", "--top", 99), do("report", "sleep").out) == (shown, record)
+    mark("sleep", "no", "--by", "Ben", "--reason", "animals")
+    mark("steel", "no")
+    do("pack", "sleep", "-o", theirs)
+    at(home)
+    mark("steel", "no", "--by", "Ana")
+    assert "gained 2 decisions" in do("unpack", theirs, "--by", "Ben").err
+    assert "gained 0 decisions" in do("unpack", theirs, "--by", "Ben").err
+    assert verdicts() == {"steel": "no"} and marks("--by", "Ana")["sleep"] == ("yes", "cohort")
+    assert [conflict["paper"] for conflict in runs("conflicts", "sleep")["conflicts"]] == ["sleep"]
+
+
+def test_a_packed_review_names_no_server_and_a_damaged_one_is_refused(run, tmp_path, monkeypatch):
+    file = tmp_path / "a.review"
+    do("pack", "last", "-o", file)
+    whole, packed = file.read_bytes(), json.loads(gzip.decompress(file.read_bytes()))
+    monkeypatch.setenv("CITEWALK_HOME", str(tmp_path / "colleague"))
+    broken = (packed | {"steps": []}, packed | {"header": packed["header"] | {"id": "../x"}}, [])
+    for content in (
+        whole[:200],
+        b"id,mark\n",
+        *(gzip.compress(json.dumps(b).encode()) for b in broken),
+    ):
+        file.write_bytes(content)
+        assert "not a packed review" in citewalk("runs", "unpack", file).error(1)
+    assert runs("list")["runs"] == []
+    server = "http://127.0.0.1:1/theirs"
+    packed["header"]["options"] |= {"model": "openai:x", "base_url": server, "library": server}
+    file.write_bytes(gzip.compress(json.dumps(packed).encode()))
+    do("unpack", file)
+    assert "127.0.0.1" not in do("report", "last").out and len(papers()) == 12
+    assert "runs relink" in citewalk("runs", "resume", "last").error(1)
