@@ -108,6 +108,8 @@ def test_the_framing_is_dropped(text, expected):
         retrieval | -uses dense vectors
     radiotherapy toxicity, excluding head and neck cancer
         radiotherapy toxicity | -head and neck cancer
+    antibiotics, but not E. coli or H. pylori
+        antibiotics | -E. coli | -H. pylori
     screening excluding breast and lung cancer
         screening | -breast or lung cancer
     question answering in languages other than English

@@ -2,8 +2,9 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BaseModel, BeforeValidator, Field
 
+from citewalk.core.request import MAX_CONDITIONS, Condition, ConditionKind
 from citewalk.core.spec import Option, options_of
 
 LONGEST_ITEM = 2000
@@ -11,6 +12,13 @@ LONGEST_ITEM = 2000
 WHOLE = BeforeValidator(
     lambda value: int(value) if isinstance(value, float) and value.is_integer() else value
 )
+
+
+class Wanted(BaseModel, extra="forbid"):
+    """A short, positive phrase, such as "uses dense vectors". Negation is in the kind."""
+
+    text: Annotated[str, Field(max_length=LONGEST_ITEM)]
+    kind: ConditionKind
 
 
 def remote_fields(spec: type, **items: Any) -> dict[str, tuple[Any, Any]]:
@@ -23,6 +31,9 @@ def remote_fields(spec: type, **items: Any) -> dict[str, tuple[Any, Any]]:
 
 
 def _field(declared: Option, kind: Any) -> tuple[Any, Any]:
+    if declared.kind is Condition:
+        listed = Annotated[list[Wanted], Field(max_length=MAX_CONDITIONS)]
+        return Annotated[listed | None, Field(description=declared.help)], None
     plain: Any = Annotated[str, Field(max_length=LONGEST_ITEM)]
     if declared.choices:
         plain = Literal[declared.choices]

@@ -110,7 +110,7 @@ class Session:
     def plan(self, spec: SearchSpec, sources: Sequence[str] | None = None) -> Work:
         """Check and understand a search. `sources` narrows the session's services."""
         review = self.run(spec.into) if spec.into else None
-        if not (spec.query.strip() or spec.like or review):
+        if not (spec.query.strip() or spec.like or spec.cites or spec.cited_by or review):
             raise UsageError(
                 "The query is empty. Describe the papers that you need, or give seeds."
             )

@@ -11,7 +11,7 @@ from citewalk.cli.terminal import activity, text_argument
 from citewalk.core.spec import SearchSpec, Setup
 
 
-@options.flags(Setup, SearchSpec)
+@options.flags(Setup, SearchSpec, without=["conditions"])
 def search(
     query: Annotated[
         str,

@@ -11,6 +11,7 @@ from citewalk.core.verbs import opens_with_verb
 BUILT_IN = "built-in"
 
 Decision = Literal["yes", "no", "unjudged"]
+MAX_CONDITIONS = 60
 ConditionKind = Literal["required", "excluded", "preferred"]
 FilterField = Literal["dates", "author", "venue", "type", "language", "cites", "cited_by"]
 
@@ -36,6 +37,10 @@ class Filter:
     field: FilterField
     values: tuple[str, ...]
     negated: bool = False
+
+    @property
+    def is_link(self) -> bool:
+        return self.field in ("cites", "cited_by")
 
     def __str__(self) -> str:
         lead = {"dates": "from", "author": "by", "cites": "citing", "cited_by": "cited by"}
@@ -66,8 +71,15 @@ class Request:
     """Those beside `dates` and `authors`."""
     named: str = ""
     """The name or title of the one paper that is wanted, as in "the BERT paper"."""
+    named_id: str = ""
+    """Its id, once a source is found to hold it."""
     boolean: str = ""
     """A Boolean query, with brackets that show how it was read."""
+
+    @property
+    def is_topical(self) -> bool:
+        """If not, the request itself says which papers are meant, and none is off the topic."""
+        return bool(self.topic) and not (self.boolean or self.named_id)
 
     @property
     def conditions(self) -> tuple[Condition, ...]:

@@ -2,7 +2,7 @@
 command line's flags, the HTTP API's fields and the MCP tools' arguments are all made from it.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields
 from datetime import date
 from numbers import Integral, Real
@@ -13,6 +13,7 @@ from typing import Any, Literal, cast, get_args
 from citewalk.core.dates import DateRange
 from citewalk.core.errors import UsageError
 from citewalk.core.paper import Paper, Reference
+from citewalk.core.request import Condition, ConditionKind
 from citewalk.core.text import clean, shorten
 
 Location = str | PathLike[str]
@@ -58,6 +59,8 @@ class Option:
     def checked(self, name: str, value: Any) -> Any:
         if value is None:
             return self.default
+        if self.kind is Condition:
+            return tuple(map(_condition, value if isinstance(value, Iterable) else (value,)))
         if not self.repeats:
             return self._one(name, value)
         is_many = isinstance(value, Iterable) and not isinstance(value, str | bytes)
@@ -80,6 +83,16 @@ def checked(name: str, value: Any, kind: type, least: int | None = None) -> Any:
     if least is not None and value < least:
         raise UsageError(f"{name.replace('_', '-')} must be {least} or more, not {value}.")
     return value
+
+
+def _condition(given: Any) -> Condition:
+    parts = given if isinstance(given, Mapping) else {}
+    text, kind = (getattr(given, name, parts.get(name)) for name in ("text", "kind"))
+    if not isinstance(text, str) or kind not in get_args(ConditionKind):
+        raise UsageError(
+            'A condition has a text and a kind: "required", "excluded" or "preferred".'
+        )
+    return Condition(text, kind)
 
 
 def option(default: Any, kind: type, help: str, panel: str, *more: Any, **named: Any) -> Any:
@@ -165,7 +178,9 @@ class Method(_Spec):
     types: Sequence[str] = option(
         (), str, 'Only this type, such as "review".', WHAT, "NAME", flag="type", most_remote=30
     )
-    verbatim: bool = option(False, bool, "Send a Boolean query unchanged to one source.", WHERE)
+    verbatim: bool = option(
+        False, bool, "Run a Boolean query as it is, on a library or one source.", WHERE
+    )
     screen: bool = option(
         False, bool, "Rank and judge every paper in the library.", WHERE, remote=False
     )
@@ -204,6 +219,21 @@ class SearchSpec(Method, Dated):
     )
     must_not: Sequence[str] = option(
         (), str, "A criterion that rules a paper out.", WHAT, "TEXT", most_remote=30
+    )
+    prefer: Sequence[str] = option(
+        (), str, "A criterion that moves a paper up.", WHAT, "TEXT", most_remote=30
+    )
+    conditions: Sequence[Condition] | None = option(
+        None, Condition, "Use these in place of the conditions that the query states.", WHAT
+    )
+    venue: Sequence[str] = option(
+        (), str, "Only this journal or conference.", WHAT, "NAME", most_remote=30
+    )
+    cites: Sequence[str] = option(
+        (), str, "Only papers that cite this id or title.", WHAT, "ID", most_remote=10
+    )
+    cited_by: Sequence[str] = option(
+        (), str, "Only papers that this id or title cites.", WHAT, "ID", most_remote=10
     )
     like: Known | Sequence[Known] = option(
         (), Paper, "Start from papers that you have.", WHAT, "ID|FILE", most_remote=500

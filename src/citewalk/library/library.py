@@ -15,6 +15,7 @@ from citewalk.core.identity import names_author
 from citewalk.core.paper import Paper, Reference
 from citewalk.core.source import Query, Scope
 from citewalk.library import links
+from citewalk.library.boolean import Needed
 from citewalk.library.directory import Directory
 from citewalk.library.store import Store
 from citewalk.library.texts import Texts, matching, text_tag
@@ -75,6 +76,10 @@ class Library(ABC):
     @abstractmethod
     def with_words(self, text: str) -> list[int]:
         """The papers that have each of these words in their text or authors, best first."""
+
+    @abstractmethod
+    def holding(self, needed: Needed) -> Iterable[int]:
+        """Every key whose indexed terms are as needed. Others may come too."""
 
     @abstractmethod
     def rarity(self, terms: Sequence[str]) -> list[float]:
@@ -175,7 +180,7 @@ class Library(ABC):
     ) -> list[list[Paper] | None]:
         keys, hidden = self._keys(papers), self._keys_of(scope.hidden)
         cited = self.store.papers([key for key in keys if key is not None])
-        citers = links.citing_keys(self.store, cited, scope.dates)
+        citers = links.citing_keys(self.store, cited, scope.dates, limit)
         chosen: dict[int | None, list[int]] = {}
         for key, vector in zip(cited, self._vectors(list(cited)), strict=True):
             visible = [citing for citing in citers[key] if citing not in hidden]

@@ -19,9 +19,11 @@ def cited_keys(directory: Directory, references: Sequence[Reference]) -> list[in
     return [_by_title(directory, entry) if key is None else key for entry, key in pairs]
 
 
-def citing_keys(store: Store, papers: dict[int, Paper], dates: DateRange) -> dict[int, list[int]]:
+def citing_keys(
+    store: Store, papers: dict[int, Paper], dates: DateRange, wanted: int = 0
+) -> dict[int, list[int]]:
     """For each paper, those within the dates that have a reference that resolves to it."""
-    mentions = dict(zip(papers, store.mentions(list(papers.values()), dates), strict=True))
+    mentions = dict(zip(papers, store.mentions(list(papers.values()), dates, wanted), strict=True))
     entries = list({entry: None for each in mentions.values() for _, entry in each})
     target = dict(zip(entries, cited_keys(Directory(store), entries), strict=True))
     return {

@@ -34,7 +34,7 @@ class Store(Protocol):
         """The bibliographies of those that have one."""
 
     def mentions(
-        self, papers: Sequence[Paper], dates: DateRange
+        self, papers: Sequence[Paper], dates: DateRange, wanted: int = 0
     ) -> list[list[tuple[int, Reference]]]:
         """For each paper, the entries with its id or title, and the keys that cite them."""
 

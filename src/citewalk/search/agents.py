@@ -67,8 +67,8 @@ async def open_agents(run: Run, executor: Executor, workspace: Workspace) -> Asy
         return
     pasa, tally, names = is_pasa(options.preset), agents.tally, agents.models
     crawler_spec, selector_spec = _specs(options)
-    if pasted_id(request.text) or not request.topic:
-        unneeded = "The request names only a paper or an author, so no language model was needed."
+    if run.is_listing or pasted_id(request.text) or not request.topic:
+        unneeded = "The request says exactly which papers it means, so no model was needed."
         yield replace(agents, warnings=(unneeded,))
         return
     async with Models(options.base_url, options.max_tokens) as models:

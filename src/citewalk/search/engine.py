@@ -1,22 +1,22 @@
 """Starts, resumes and updates runs."""
 
 import asyncio
-import re
 import threading
 import time
 from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import AsyncExitStack
 from dataclasses import replace
 
-from citewalk.core.errors import BUG, CitewalkError, UsageError
+from citewalk.core.errors import BUG, CitewalkError
 from citewalk.core.paper import Reference
 from citewalk.core.request import BUILT_IN, Request
 from citewalk.core.spec import SearchSpec
-from citewalk.core.text import clean, content_words, count, title_key, words
+from citewalk.core.text import count, words
 from citewalk.models.language.tally import OVER_BUDGET
 from citewalk.search.agents import Agents, open_agents
 from citewalk.search.crawling.census import take_census
 from citewalk.search.crawling.executor import Executor
+from citewalk.search.crawling.locating import locate_links, locate_named
 from citewalk.search.crawling.seeds import Named, given_papers
 from citewalk.search.leg import Leg
 from citewalk.search.ranking.ranker import Ranker, Say
@@ -24,15 +24,12 @@ from citewalk.search.ranking.weights import Weights, fitted_weights
 from citewalk.search.run.actions import Hit
 from citewalk.search.run.decisions import OWNER
 from citewalk.search.run.options import Options
+from citewalk.search.run.shortfalls import shortfalls
 from citewalk.search.run.state import SEEDS, WHOLE_LIBRARY, Header, Run, State, now
 from citewalk.search.run.store import RunStore, new_run_id
 from citewalk.search.selecting.criteria import is_publication_kind
-from citewalk.search.understanding import understand
-from citewalk.search.understanding.named_paper import pasted_id
+from citewalk.search.understanding.specified import request_of
 from citewalk.workspace import DEMO, DEMO_WARNING, Workspace
-
-# In a Boolean query: field tags, and the term or group after NOT.
-_TAGS_AND_EXCLUSIONS = re.compile(r'\[[^\[\]]*\]|\b(?:AND ?)?NOT +(?:\([^()]*\)|"[^"]*"|\S+)')
 
 OnProgress = Callable[[str], None]
 """Told of each step, from a worker thread, once it is stored."""
@@ -50,21 +47,8 @@ class Engine:
 
     def new_run(self, spec: SearchSpec, options: Options, started_by: str = OWNER) -> Run:
         """Understand the request. Nothing is searched or stored until `carry_out`."""
-        library, text, dates = self.workspace.library, spec.query, spec.dates
-        must, must_not = spec.must, spec.must_not
-        if options.verbatim or pasted_id(text.strip()):
-            plain = " ".join(content_words(_TAGS_AND_EXCLUSIONS.sub(" ", text)))
-            request = replace(understand(plain, dates, must, must_not), text=clean(text))
-        elif library and library.store.titled([title_key(title := clean(text))]):
-            # A pasted title's "without", years and names are no conditions.
-            request = replace(
-                understand("", dates, must, must_not), text=title, topic=title, keywords=title
-            )
-        else:
-            is_author = library.is_author if library else None
-            request = understand(text, dates, must, must_not, is_author)
-        if not (words(request.keywords) or request.authors or spec.like):
-            raise UsageError("The request names no topic. Describe the papers that you need.")
+        library = self.workspace.library
+        request = request_of(spec, library)
         if library and library.store.is_empty():
             raise CitewalkError(f"The library {library.location} is empty. Import papers into it.")
         options = replace(options, library=self.workspace.location)
@@ -86,6 +70,7 @@ class Engine:
                 self.store.require_current(run)
             sources = self.workspace.sources(run.options.sources, fresh=run.only_new)
             executor = Executor(await stack.enter_async_context(sources), run.scope, run.paper)
+            await self._locate(run, executor)
             await self._enter_given_papers(run, like, check, executor)
             await self._enter_library(run)
             agents = await stack.enter_async_context(open_agents(run, executor, self.workspace))
@@ -139,7 +124,7 @@ class Engine:
             leg = Leg(run, agents, executor, ranker, self.workspace, checkpoint)
             in_budget = await leg.carry_out() and not agents.tally.counts["calls_over_budget"]
             state = "finished" if in_budget else "out of budget"
-            _warn_of_empty_filters(run)
+            run.warn(*shortfalls(run))
         except Exception as error:
             state, cause = "failed", str(error) if isinstance(error, CitewalkError) else BUG
             raise
@@ -150,6 +135,21 @@ class Engine:
                 header.usage[name] = header.usage.get(name, 0) + number
             run.warn(*agents.tally.warnings())
             await asyncio.to_thread(save, cause or header.state.capitalize(), True)
+
+    async def _locate(self, run: Run, executor: Executor) -> None:
+        """Settle which papers the request names, once, before anything is searched."""
+        if run.steps:
+            return
+        header, library = run.header, self.workspace.library
+        for link in await locate_links(run.request, executor, library):
+            header.linked[link.name] = run.add(link.paper).paper
+            [step] = run.plan([link.action], new_round=False)
+            if link.outcome:
+                run.record(step, link.outcome)
+        header.request, missing = await locate_named(run.request, executor, library)
+        if missing:  # the nearest misses are shown, and none is selected
+            header.options = replace(run.options, max_papers=0)
+            run.warn(missing)
 
     async def _enter_given_papers(
         self, run: Run, like: Sequence[Named], check: Sequence[Named], executor: Executor
@@ -204,15 +204,6 @@ def _limits_of(workspace: Workspace) -> Iterator[str]:
             f"{count(missing, 'paper')} in the library can be found by words only. "
             "Run the import again to finish their vectors."
         )
-
-
-def _warn_of_empty_filters(run: Run) -> None:
-    if run.only_new or run.eligible():
-        return
-    if authors := " and ".join(run.request.authors):
-        run.warn(f'No paper by "{authors}" was found. If that is no author, leave out "by".')
-    elif run.options.types and (seen := {kind for c in run.candidates for kind in c.paper.types}):
-        run.warn(f"No paper has that type. The papers found have: {', '.join(sorted(seen))}.")
 
 
 def _beyond_built_in(request: Request) -> list[str]:

@@ -103,6 +103,7 @@ class Leg:
         """Work down the ranking until the budget or the yield runs out."""
         run = self._run
         size = max(_BATCH, len(run.candidates) // 100)  # each batch costs a ranking of the pool
+        size = len(run.candidates) if run.is_listing else size
         while True:
             pool = dict.fromkeys((*run.reopened, *(() if has_run_dry(run) else run.eligible())))
             if not await self._judge([*filter(self._is_waiting, pool)][:size], run.header.phase):

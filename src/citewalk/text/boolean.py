@@ -117,5 +117,15 @@ def wanted_words(query: Boolean, *, wanted: bool = True) -> list[str]:
     return list(dict.fromkeys(text for part in parts for text in wanted_words(part, wanted=wanted)))
 
 
+def plain_search(query: Boolean, choice: int) -> str:
+    """Words that would match together, taking this alternative wherever there is an OR."""
+    if isinstance(query, Phrase | Not):
+        return " ".join(wanted_words(query)) if isinstance(query, Phrase) else ""
+    if isinstance(query, AnyOf):
+        return plain_search(query.parts[choice % len(query.parts)], choice)
+    parts = (AnyOf(query.left), AnyOf(query.right)) if isinstance(query, Near) else query.parts
+    return " ".join(filter(None, (plain_search(part, choice) for part in parts)))
+
+
 def _tag(fields: tuple[str, ...]) -> str:
     return f"[{_TAGS[fields]}]" if fields in _TAGS else ""

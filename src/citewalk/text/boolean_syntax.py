@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -44,6 +45,10 @@ _ASKING = frozenset({"papers", "what", "which", "how", "why", "find", "show", "p
 _LONGEST_RUN = 5
 
 
+class Malformed(UsageError):
+    """So far from a Boolean query that the text may not be meant as one."""
+
+
 class _Token(NamedTuple):
     kind: str
     text: str
@@ -72,6 +77,7 @@ def is_boolean(text: str) -> bool:
     return is_whole and (bool({"AND", "OR"} & set(kinds)) or all(len(run) == 1 for run in runs))
 
 
+@lru_cache(maxsize=16)  # a run asks for each paper
 def parse_boolean(text: str) -> Boolean:
     """NEAR binds most tightly, then AND and NOT, then OR. Words side by side are joined by AND."""
     tokens = _tokens(text)
@@ -85,6 +91,15 @@ def parse_boolean(text: str) -> Boolean:
     if parser.next.kind:
         raise _unreadable(f'"{parser.next.text}" has nothing that opens it')
     return query
+
+
+def fault_in(text: str) -> str:
+    """Why a text that looks like a Boolean query is `Malformed`; "" if it is not."""
+    try:
+        parse_boolean(text)
+    except UsageError as error:
+        return str(error) if isinstance(error, Malformed) else ""
+    return ""
 
 
 def _is_syntax(token: _Token) -> bool:
@@ -168,14 +183,16 @@ class _Parser:
         if not text:
             found = self.next.text
             if found in ('"', "“", "”"):
-                raise _unreadable("a quotation mark is not closed")
+                raise _unreadable("a quotation mark is not closed", Malformed)
             raise _unreadable(
-                f'a term is missing before "{found}"' if found else "it ends without a term"
+                f'a term is missing before "{found}"' if found else "it ends without a term",
+                Malformed,
             )
         words = _words(text)
         if not words or any(word.count("*") > 2 or not word.strip("*?") for word in words):
             raise _unreadable(
-                f"{shorten(text, 40)} needs letters or digits, and at most two * in a word"
+                f"{shorten(text, 40)} needs letters or digits, and at most two * in a word",
+                Malformed,
             )
         return Phrase(words)
 
@@ -231,5 +248,5 @@ def _fields(tag: str) -> tuple[str, ...]:
     )
 
 
-def _unreadable(cause: str) -> UsageError:
-    return UsageError(f"The Boolean query can't be read: {cause}. Mend it, or ask in plain words.")
+def _unreadable(cause: str, kind: type[UsageError] = UsageError) -> UsageError:
+    return kind(f"The Boolean query can't be read: {cause}.")

@@ -15,7 +15,7 @@ from citewalk._api import (
     Verdict,
 )
 from citewalk._api.remote import LONGEST_ITEM, remote_fields
-from citewalk.core.request import CriterionVerdict, Decision
+from citewalk.core.request import Condition, CriterionVerdict, Decision, Filter
 from citewalk.core.source import SourceStatus
 from citewalk.core.spec import Method, Part, QuestionSpec, SearchSpec
 
@@ -191,6 +191,10 @@ class Understood(BaseModel):
     must: list[str]
     must_not: list[str]
     unchecked: list[str]
+    conditions: list[Condition]
+    filters: list[Filter]
+    named: str
+    boolean: str
 
 
 class RunResult(RunSummary):
@@ -204,6 +208,7 @@ class RunResult(RunSummary):
     counts: Counts
     coverage: Coverage
     understood: Understood
+    hits: int | None = Field(description="How many records match a Boolean query.")
     tier: str
     crawler: str
     selector: str

@@ -11,6 +11,7 @@ from citewalk.core.dates import DateRange
 from citewalk.core.errors import CitewalkError
 from citewalk.core.paper import Paper
 from citewalk.core.source import Query
+from citewalk.library.boolean import Group, Needed
 from citewalk.library.embedded.store import SqliteStore
 from citewalk.library.embedded.watermark import Watermark
 from citewalk.library.store import day_bounds
@@ -112,6 +113,10 @@ class KeywordIndex:
         matching = tantivy.Query.boolean_query(clauses)
         return self._best(matching, self._count(matching) or 1)
 
+    def holding(self, needed: Needed) -> list[int]:
+        matching = _holding(needed)
+        return self._best(matching, self._count(matching) or 1)
+
     def _best(self, matching: tantivy.Query, limit: int) -> list[int]:
         searcher = self._searcher()
         addresses = [address for _, address in searcher.search(matching, limit, count=False).hits]
@@ -179,6 +184,16 @@ def _document(key: int, paper: Paper, *, has_references: bool) -> tantivy.Docume
 
 def _term(field: str, term: str) -> tantivy.Query:
     return tantivy.Query.term_query(_SCHEMA, field, term, "freq")
+
+
+def _holding(needed: Needed) -> tantivy.Query:
+    if isinstance(needed, Group):
+        occur = Occur.Must if needed.needs_all else Occur.Should
+        return tantivy.Query.boolean_query([(occur, _holding(part)) for part in needed.parts])
+    choices = [tantivy.Query.term_set_query(_SCHEMA, needed.field, [*needed.terms])]
+    if needed.prefix:
+        choices.append(tantivy.Query.regex_query(_SCHEMA, needed.field, f"{needed.prefix}.*"))
+    return tantivy.Query.boolean_query([(Occur.Should, choice) for choice in choices])
 
 
 def _phrase(field: str, parts: list[str], slop: int = 0) -> tantivy.Query:

@@ -8,6 +8,7 @@ from filelock import FileLock, Timeout
 from citewalk.core.dates import DateRange
 from citewalk.core.errors import CitewalkError
 from citewalk.core.source import Query
+from citewalk.library.boolean import Needed
 from citewalk.library.embedded.keywords import KeywordIndex
 from citewalk.library.embedded.store import FILE_NAME, SqliteStore
 from citewalk.library.embedded.texts import SqliteTexts
@@ -58,6 +59,9 @@ class EmbeddedLibrary(Library):
 
     def with_words(self, text: str) -> list[int]:
         return self.keywords.with_words(text)
+
+    def holding(self, needed: Needed) -> list[int]:
+        return self.keywords.holding(needed)
 
     def rarity(self, terms: Sequence[str]) -> list[float]:
         return self.keywords.rarity(terms)

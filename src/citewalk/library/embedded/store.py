@@ -132,7 +132,7 @@ class SqliteStore:
         return {key for (key,) in self.database.rows(sql, json.dumps(list(keys)))}
 
     def mentions(
-        self, papers: Sequence[Paper], dates: DateRange
+        self, papers: Sequence[Paper], dates: DateRange, wanted: int = 0
     ) -> list[list[tuple[int, Reference]]]:
         sql = (
             f"SELECT citing, id, title FROM (SELECT * FROM citations WHERE id IN {_EACH} "

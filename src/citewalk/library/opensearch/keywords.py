@@ -2,8 +2,9 @@
 
 from citewalk.core.dates import DateRange
 from citewalk.core.source import Query
+from citewalk.library.boolean import Group, Needed
 from citewalk.library.opensearch.cluster import Json
-from citewalk.library.opensearch.documents import date_filters
+from citewalk.library.opensearch.documents import PAPERS, date_filters
 from citewalk.text.terms import NAMES, weighted_terms
 
 _MOST_CLAUSES = 900  # a cluster takes 1,024 unless told otherwise
@@ -22,6 +23,23 @@ def keyword_query(query: Query, dates: DateRange) -> Json | None:
         filters.append({"term": {"has_references": True}})
     least = 0 if query.authors else 1
     return {"bool": {"should": wanted, "filter": filters, "minimum_should_match": least}}
+
+
+def holding_query(needed: Needed) -> Json:
+    """Past the clauses that a cluster takes, it narrows less."""
+    while _clauses(needed) > _MOST_CLAUSES:
+        if not (isinstance(needed, Group) and needed.needs_all):
+            return PAPERS
+        needed = min(needed.parts, key=_clauses)
+    if isinstance(needed, Group):
+        parts = [holding_query(part) for part in needed.parts]
+        return {"bool": {"filter" if needed.needs_all else "should": parts}}
+    prefixed = [{"prefix": {needed.field: needed.prefix}}] if needed.prefix else []
+    return {"bool": {"should": [{"terms": {needed.field: needed.terms}}, *prefixed]}}
+
+
+def _clauses(needed: Needed) -> int:
+    return sum(map(_clauses, needed.parts)) if isinstance(needed, Group) else 2
 
 
 def phrase(field: str, parts: list[str], slop: int = 0) -> Json:

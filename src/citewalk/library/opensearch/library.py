@@ -11,10 +11,11 @@ from citewalk.core.dates import DateRange
 from citewalk.core.errors import CitewalkError
 from citewalk.core.source import Query
 from citewalk.library.address import Address
+from citewalk.library.boolean import Needed
 from citewalk.library.library import Advance, Library, absent
 from citewalk.library.opensearch import documents
 from citewalk.library.opensearch.cluster import Cluster, Json, counting, hits, total
-from citewalk.library.opensearch.keywords import keyword_query, phrase
+from citewalk.library.opensearch.keywords import holding_query, keyword_query, phrase
 from citewalk.library.opensearch.lease import Lease
 from citewalk.library.opensearch.store import ClusterStore
 from citewalk.library.opensearch.texts import ClusterTexts
@@ -69,6 +70,10 @@ class ClusterLibrary(Library):
             for places in word_places(text)
         ]
         return self._best({"bool": {"must": clauses}}, _DEEPEST) if clauses else []
+
+    def holding(self, needed: Needed) -> list[int]:
+        pages = self.store.pages(holding_query(needed), _DEEPEST, "key")
+        return [int(hit["_id"]) for page in pages for hit in page]
 
     def rarity(self, terms: Sequence[str]) -> list[float]:
         queries = [documents.PAPERS, *({"term": {"text": term}} for term in terms)]

@@ -62,16 +62,16 @@ class ClusterStore:
         return {key: cited for key, source in sources.items() if (cited := references_in(source))}
 
     def mentions(
-        self, papers: Sequence[Paper], dates: DateRange
+        self, papers: Sequence[Paper], dates: DateRange, wanted: int = 0
     ) -> list[list[tuple[int, Reference]]]:
-        """A much-cited paper gives only its newest citers."""
+        """A much-cited paper gives only its newest citers, but no fewer than are `wanted`."""
 
         def body(paper: Paper) -> Json:
             cites = {"terms": {"cites": documents.names_of(*paper.ids, title=paper.title)}}
             return {
                 "query": {"bool": {"filter": [cites, *documents.date_filters(dates)]}},
                 "sort": [{"first_day": "desc"}, "key"],
-                "size": _CITERS,
+                "size": max(_CITERS, min(wanted, 10 * _PAGE)),
                 "_source": False,
             }
 

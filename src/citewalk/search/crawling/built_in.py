@@ -6,15 +6,15 @@ from collections import defaultdict
 from citewalk.core.paper import Paper, Reference
 from citewalk.core.request import BUILT_IN
 from citewalk.core.text import title_key
+from citewalk.search.crawling.boolean import boolean_actions
 from citewalk.search.crawling.executor import Executor
 from citewalk.search.crawling.queries import sub_queries, telling_words, with_acronyms_swapped
-from citewalk.search.run.actions import Action, Citing, Expand, Lookup, Search, Verbatim
+from citewalk.search.run.actions import Action, Citing, Expand, Lookup, Search
 from citewalk.search.run.effort import Effort
 from citewalk.search.run.state import Candidate, Run
 from citewalk.search.understanding.named_paper import as_reference, is_named, pasted_id
 from citewalk.text.terms import terms
 
-_VERBATIM_HITS = 1_000
 _DECIDED_IN_A_ROUND = 500
 
 
@@ -28,10 +28,8 @@ class BuiltInCrawler:
 
     async def next_actions(self, run: Run) -> list[Action]:
         done = {step.action for step in run.steps}
-        if run.options.verbatim:
-            limit = max(run.options.max_papers or 0, _VERBATIM_HITS)
-            is_sent = any(isinstance(action, Verbatim) for action in done)
-            return [] if is_sent else [Verbatim(run.request.text, limit)]
+        if run.options.verbatim or run.request.boolean:
+            return [action for action in boolean_actions(run) if action not in done]
         if not run.rounds and not run.header.leg:
             return self._opening(run)
         if run.rounds >= self._effort.rounds or self._has_run_dry(run):
@@ -43,9 +41,25 @@ class BuiltInCrawler:
 
     def _opening(self, run: Run) -> list[Action]:
         request, effort = run.request, self._effort
-        if id := pasted_id(request.text):
-            return [Lookup(id=id)]
-        actions: list[Action] = [Search(request.keywords, self._hits(run), request.authors)]
+        if request.named_id:
+            return [Lookup(id=request.named_id)]
+        bylines = [
+            (*request.authors, name)
+            for each in request.filters
+            if each.field == "author" and not each.negated
+            for name in each.values
+        ]
+        actions: list[Action] = [
+            Search(request.keywords, self._hits(run), authors)
+            for authors in bylines or [request.authors]
+            if request.keywords or authors
+        ]
+        if not request.keywords:
+            return actions
+        actions += [
+            Search(f"{request.keywords} {wish}", effort.sub_query_hits, request.authors)
+            for wish in request.prefer[: effort.sub_queries]
+        ]
         actions += [
             Search(query, effort.sub_query_hits, request.authors)
             for query in sub_queries(request.keywords, effort.sub_queries)
@@ -62,13 +76,17 @@ class BuiltInCrawler:
     def _hits(self, run: Run) -> int:
         """More for a larger judging budget, for filters that will drop some, and on each resume."""
         options = run.options
-        filtered = 3 if options.languages or options.types else 1
+        filtered = 3 if options.languages or options.types or run.request.filters else 1
+        if options.library and any(
+            f.field == "venue" and not f.negated for f in run.request.filters
+        ):
+            filtered = 15
         usual = max(self._effort.judged, Effort().judged)
         budget = max(options.max_papers or 0, usual) + len(run.judged) * bool(run.header.leg)
         return min(self._effort.hits * filtered * budget // usual, 5000)
 
     def _has_run_dry(self, run: Run) -> bool:
-        if pasted_id(run.request.text) or not run.request.keywords:
+        if run.request.named or pasted_id(run.request.text) or not run.request.keywords:
             return True
         if run.rounds < 2:
             return False

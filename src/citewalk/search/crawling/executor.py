@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
-from citewalk.core.errors import UsageError
 from citewalk.core.paper import SECTION_SEPARATOR, Paper, Reference
 from citewalk.core.source import Query, Scope, Source, SourceStatus
+from citewalk.library.library import Library
 from citewalk.search.crawling.asking import Asker, is_live
+from citewalk.search.crawling.boolean import run_in_library
 from citewalk.search.crawling.resolving import Found, Resolver
 from citewalk.search.run.actions import (
     Action,
@@ -62,6 +63,15 @@ class Executor:
         self._asker.require_an_answer()
         return [answer[1] if answer else None for answer in found]
 
+    async def mentioning(self, name: str, limit: int) -> list[Paper]:
+        """The live services' hits for a name, whatever their dates."""
+        query = Query(name)
+        replies = await asyncio.gather(
+            *(self._asker.ask(s, lambda one: one.search(query, Scope(), limit)) for s in self._live)
+        )
+        self._asker.require_an_answer()
+        return [paper for papers, _ in replies for paper in papers or ()]
+
     def statuses(self) -> list[SourceStatus]:
         return self._asker.statuses()
 
@@ -87,8 +97,8 @@ class Executor:
         return {action: Outcome(tuple(hits), any(failed for _, failed in replies))}
 
     async def _verbatim(self, action: Verbatim) -> dict[Action, Outcome]:
-        if len(self._live) != 1:
-            raise UsageError("A verbatim query goes to one service. Name it alone with --source.")
+        if library := next((each for each in self.sources if isinstance(each, Library)), None):
+            return {action: await asyncio.to_thread(run_in_library, action, library, self.scope)}
         [source] = self._live
         found, failed = await self._asker.ask(
             source,
@@ -99,7 +109,7 @@ class Executor:
             return {action: Outcome(failed=True)}
         papers = filter(self.scope.admits, found.papers)
         hits = tuple(Hit(paper, source.name, rank) for rank, paper in enumerate(papers, 1))
-        return {action: Outcome(hits, failed, found.report(source.name, action.limit))}
+        return {action: Outcome(hits, failed, found.report(source.name, action.limit), found.total)}
 
     async def _lookup(self, actions: list[Lookup]) -> dict[Action, Outcome]:
         found, failed = await self._resolver.resolve([Reference(a.id, a.title) for a in actions])

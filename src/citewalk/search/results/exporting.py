@@ -45,11 +45,15 @@ def _listed(given: object) -> tuple[RankedPaper | Paper, ...]:
 
 def understood_as(request: Request) -> str:
     parts = {
-        "topic": request.topic,
+        "Boolean query": request.boolean,
+        "the paper": request.named,
+        "topic": "" if request.boolean or request.named else request.topic,
         "authors": ", ".join(request.authors),
         "dates": str(request.dates) if request.dates else "",
+        "filters": "; ".join(map(str, request.filters)),
         "must": "; ".join(request.must),
         "excluding": "; ".join(request.must_not),
+        "preferring": "; ".join(request.prefer),
     }
     return " · ".join(f"{name}: {value}" for name, value in parts.items() if value)
 

@@ -13,6 +13,7 @@ from citewalk.core.text import count, shorten
 from citewalk.search.results.coverage import CheckedPaper, Coverage, checked_papers, coverage_of
 from citewalk.search.results.trail import FoundBy, trail
 from citewalk.search.run.decisions import Mark
+from citewalk.search.run.filters import is_unknown
 from citewalk.search.run.state import Candidate, Run, State
 
 _ROWS_SHOWN = 30
@@ -101,6 +102,8 @@ class Result:
     seconds: float
     news: dict[str, int] | None
     """After searching on or an update: the papers that it `found` and `selected`."""
+    hits: int | None
+    """How many records match a Boolean query, within the dates."""
 
     def __repr__(self) -> str:
         heading, rows = self._table()
@@ -147,6 +150,10 @@ class Result:
                 "keywords": request.keywords,
                 **{name: day and day.isoformat() for name, day in dates.items()},
                 **{name: list(getattr(request, name)) for name in lists},
+                "conditions": [asdict(condition) for condition in request.conditions],
+                "filters": [asdict(f) | {"values": [*f.values]} for f in request.filters],
+                "named": request.named,
+                "boolean": request.boolean,
             },
             "state": self.state,
             "tier": self.tier,
@@ -164,6 +171,7 @@ class Result:
             "usage": self.usage,
             "seconds": round(self.seconds, 2),
             "news": self.news,
+            "hits": self.hits,
         }
 
 
@@ -194,6 +202,7 @@ def result_of(run: Run, top: int | None = None) -> Result:
         check=checked_papers(run),
         usage=dict(header.usage),
         seconds=header.seconds,
+        hits=header.hits,
         news=None if before is None else news,
     )
 
@@ -248,5 +257,10 @@ def _flags(run: Run, candidate: Candidate, newly: bool) -> tuple[str, ...]:
         "undated": not paper.published,
         "language unknown": options.languages and not paper.language,
         "type unknown": options.types and not paper.types,
+    }
+    flags |= {
+        f"{f.field} unknown": True
+        for f in run.request.filters
+        if f.field != "dates" and is_unknown(f, paper)
     }
     return tuple(flag for flag, raised in flags.items() if raised)

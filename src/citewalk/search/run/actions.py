@@ -40,7 +40,7 @@ class Lookup:
 
 @dataclass(frozen=True, slots=True)
 class Verbatim:
-    """Send a query in a service's own syntax, unchanged."""
+    """Run a Boolean query on the library, or send it to a service unchanged."""
 
     query: str
     limit: int
@@ -75,6 +75,8 @@ class Outcome:
     """A source was down, so trying again may find more."""
     note: str = ""
     """For the search report, such as a service's total and how it read the query."""
+    total: int | None = None
+    """How many records match a Boolean query, fetched or not."""
 
 
 def kind_of(action: Action) -> str:

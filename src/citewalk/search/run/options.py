@@ -37,8 +37,8 @@ class Options(Method, AgentModels):
             raise UsageError(f"max-seconds must be above 0, not {self.max_seconds}.")
         if self.screen and not self.library:
             raise UsageError("Screening ranks a whole library. Name one with --library.")
-        if self.verbatim and (len(self.sources) != 1 or self.library):
-            raise UsageError("A verbatim query goes to one service. Name it alone with --source.")
+        if self.verbatim and len(self.sources) + bool(self.library) != 1:
+            raise UsageError("A verbatim query goes to one place. Name one --source or --library.")
         if any(sign in (self.base_url or "") for sign in "@?"):
             raise UsageError("A run stores --base-url, so it may hold no password or query.")
         if self.preset and self.effort != NORMAL:

@@ -8,14 +8,17 @@ from typing import Literal
 from citewalk.core.identity import merge, names_author, same_work, without_shared_dois
 from citewalk.core.ids import canonical_id
 from citewalk.core.paper import Mention, Paper
-from citewalk.core.request import BUILT_IN, Judgement, Request
+from citewalk.core.request import BUILT_IN, Filter, Judgement, Request
 from citewalk.core.source import Scope, SourceStatus, outages
 from citewalk.core.text import title_key
 from citewalk.models.encoders import Vectors
-from citewalk.search.run.actions import Action, Citing, Expand, Given, Hit, Outcome
+from citewalk.search.run.actions import Action, Citing, Expand, Given, Hit, Outcome, Verbatim
 from citewalk.search.run.decisions import OWNER, Decision, Ledger, Mark, Verdict
+from citewalk.search.run.filters import passes
 from citewalk.search.run.history import Census, Sequel
 from citewalk.search.run.options import Options
+from citewalk.text.boolean import matches
+from citewalk.text.boolean_syntax import parse_boolean
 
 SEEDS = Given("seeds")
 WHOLE_LIBRARY = Given("library")
@@ -122,6 +125,10 @@ class Header:
     """Papers that the user knows, kept from the Crawler to see whether it finds them."""
     sequels: list[Sequel] = field(default_factory=list)
     census: Census | None = None
+    linked: dict[str, Paper] = field(default_factory=dict)
+    """The papers of the citation filters, by what the request calls them."""
+    hits: int | None = None
+    """How many records match a Boolean query."""
 
 
 class Run:
@@ -154,6 +161,11 @@ class Run:
     @property
     def scope(self) -> Scope:
         return Scope(self.request.dates, frozenset(self.options.hidden))
+
+    @property
+    def is_listing(self) -> bool:
+        """Whether every paper that passes the filters is wanted, so that none needs reading."""
+        return not (self.request.is_topical or self.request.conditions)
 
     @property
     def pending(self) -> list[Step]:
@@ -191,7 +203,30 @@ class Run:
             return "language"
         if self.options.types and paper.types and set(paper.types).isdisjoint(self.options.types):
             return "publication type"
+        for each in self.request.filters:
+            if not (self._is_linked(each, paper) if each.is_link else passes(each, paper)):
+                return each.field.replace("_", " ")
+        if self.request.boolean and not self._is_hit(paper):
+            return "the Boolean query"
         return ""
+
+    def _is_linked(self, wanted: Filter, paper: Paper) -> bool:
+        others = {id for name in wanted.values for id in self.header.linked[name].ids}
+        kind = Citing if wanted.field == "cites" else Expand
+        actions = (step.action for step in self._steps_to(paper))
+        is_linked = any(isinstance(action, kind) and action.paper in others for action in actions)
+        is_linked |= kind is Citing and any(entry.id in others for entry in paper.references)
+        return is_linked != wanted.negated and paper.id not in others
+
+    def _is_hit(self, paper: Paper) -> bool:
+        """What a review's further searches bring need not match its first."""
+        steps = self._steps_to(paper)
+        is_known = any(isinstance(s.action, Verbatim) or (s.leg and not s.round) for s in steps)
+        return is_known or matches(parse_boolean(self.request.text), paper)
+
+    def _steps_to(self, paper: Paper) -> list[Step]:
+        found = self._by_id.get(paper.id)
+        return [finding.step for finding in found.findings] if found else []
 
     def eligible(self) -> list[Candidate]:
         """The candidates that the result may show, best first. The others serve as bridges."""
@@ -226,6 +261,8 @@ class Run:
                 candidate.findings.append(finding)
         step.state = "failed" if outcome.failed else "done"
         step.note, step.at = outcome.note, now()
+        if outcome.total is not None:
+            self.header.hits = outcome.total
 
     def record_given(self, origin: Given, hits: Iterable[Hit]) -> None:
         [step] = self.plan([origin], new_round=False)

@@ -8,7 +8,8 @@ RECENT = 20
 def judgements_left(run: Run) -> int:
     budget = run.options.max_papers
     if budget is None:
-        budget = len(run.candidates) if run.options.judges_all else run.options.amounts.judged
+        judges_all = run.options.judges_all or run.is_listing
+        budget = len(run.candidates) if judges_all else run.options.amounts.judged
     return max(budget - (len(run.judged) - run.header.judged_before_leg), 0)
 
 

@@ -52,7 +52,7 @@ class BuiltInSelector:
         }
 
     def _judge(self, request: Request, papers: Sequence[Paper]) -> list[Judgement]:
-        if papers and request.topic and not pasted_id(request.text):
+        if papers and request.is_topical and not pasted_id(request.text):
             chances = sigmoid(weighted(self.signals(request, papers), self._weights.selector))
         else:  # the request is an id or an author's name, which the crawl has already matched
             chances = np.ones(len(papers))

@@ -6,12 +6,13 @@ from dataclasses import replace
 
 from citewalk.core.dates import DateRange
 from citewalk.core.errors import UsageError
-from citewalk.core.request import Condition, Filter, Request
+from citewalk.core.request import MAX_CONDITIONS, Condition, Filter, Request
 from citewalk.core.text import clean, words
 from citewalk.search.understanding import vocabulary
 from citewalk.search.understanding.authors import take_bare_author
 from citewalk.search.understanding.clauses import clauses
 from citewalk.search.understanding.eligibility import read_criteria
+from citewalk.search.understanding.filters import read_filter
 from citewalk.search.understanding.framing import without_framing
 from citewalk.search.understanding.naming import asked_name
 from citewalk.search.understanding.parts import Author, Part, Period, Unchecked
@@ -20,8 +21,10 @@ from citewalk.search.understanding.phrases import PAPERS, pattern, tidy
 from citewalk.search.understanding.tokens import Tokens
 
 MAX_REQUEST_CHARACTERS = 20_000
-MAX_CONDITIONS = 60
 
+_OPENING_A_FILTER = vocabulary.word_set(
+    "by written published cite cites citing cited from since before after"
+)
 # In "scaling laws paper from 2020" the paper is no part of the topic.
 _KIND_OF_PAPER = pattern(r"^((?:(?!(?:of|in|for|from|on) )\S+ ){1,5})papers?$")
 _COMPARISON = pattern(
@@ -45,26 +48,22 @@ def understand(
 ) -> Request:
     """`conditions` stand in for those that the text states. A library knows names and titles."""
     given = [*Request("", must=(*must,), must_not=(*must_not,), prefer=(*prefer,)).conditions]
-    size = len(text) + sum(len(each.text) for each in (*given, *(conditions or ())))
-    if size > MAX_REQUEST_CHARACTERS:
-        raise UsageError(f"The request is over {MAX_REQUEST_CHARACTERS:,} characters. Shorten it.")
+    require_short(text, *(each.text for each in (*given, *(conditions or ()))))
     prose, parts = read_criteria(text) or (text, [])
     topic, keywords, named, said = _read(Tokens(_on_one_line(prose), is_author, is_title))
     parts = [*said, *_wanted_kind(topic), *parts]
+    if conditions is not None:
+        parts = [*(part for part in parts if not isinstance(part, Condition)), *conditions]
+    if not (topic or any(not isinstance(part, Period) for part in parts)):
+        topic, keywords, parts = clean(text), clean(text), []
+    parts = [each for part in (*parts, *given) for each in _as_filters(part, is_author)]
     authors = tuple(dict.fromkeys(part.name for part in parts if isinstance(part, Author)))
     if is_author and not (authors or named):
         topic, authors = take_bare_author(topic, is_author)
         keywords = topic if authors else keywords
-    stated = [part for part in parts if isinstance(part, Condition)]
     filters = [*(part for part in parts if isinstance(part, Filter)), *filters]
     periods = [part for part in parts if isinstance(part, Period)]
-    if not (topic or authors or stated or filters):
-        topic, keywords, periods = clean(text), clean(text), []
-    chosen = [
-        replace(each, text=cleaned)
-        for each in (*(stated if conditions is None else conditions), *given)
-        if (cleaned := clean(each.text))
-    ]
+    chosen = [part for part in parts if isinstance(part, Condition) and part.text]
     if len(chosen) > MAX_CONDITIONS:
         raise UsageError(f"The request has over {MAX_CONDITIONS} conditions. Keep the main ones.")
     required = [each.text for each in chosen if each.kind == "required"]
@@ -79,6 +78,26 @@ def understand(
         filters=tuple(dict.fromkeys(filters)),
         named=named,
     ).with_conditions(chosen)
+
+
+def require_short(*texts: str) -> None:
+    if sum(map(len, texts)) > MAX_REQUEST_CHARACTERS:
+        raise UsageError(f"The request is over {MAX_REQUEST_CHARACTERS:,} characters. Shorten it.")
+
+
+def _as_filters(part: Part, is_author: Callable[[str], bool] | None) -> tuple[Part, ...]:
+    """A condition such as "by Shunyu Yao" or "cites BERT" is for the record to settle."""
+    if not isinstance(part, Condition):
+        return (part,)
+    tokens = Tokens(clean(part.text), is_author)
+    if part.kind != "preferred" and tokens[0] in _OPENING_A_FILTER:
+        negated = part.kind == "excluded"
+        found = read_filter(
+            Tokens(f"papers {tokens.text}", is_author), 1, negated=negated, is_head=True
+        )
+        if found and found.end > len(tokens):
+            return found.parts
+    return (replace(part, text=tokens.text),)
 
 
 def _on_one_line(text: str) -> str:

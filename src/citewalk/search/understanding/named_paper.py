@@ -16,7 +16,7 @@ def pasted_id(text: str) -> str:
 
 
 def is_named(request: Request, paper: Paper) -> bool:
-    if pasted := pasted_id(request.text):
+    if pasted := request.named_id or pasted_id(request.text):
         return pasted in paper.ids
     if request.text in paper.ids:
         return True

@@ -24,6 +24,10 @@ _RELATIVE = frozenset(
 _LONGEST_NAME = 4
 _PRESENTING = r"\b(?:introduc|propos|present|develop|releas|describ|creat|train|buil)\w*"
 _COINING = r"\b(?:call|name|dub|term|coin|denote)(?:e?d)?(?: it| this \w+| as)?|\brefer to as"
+_OWN = re.compile(
+    rf"\b(?:we|our|resulting|this (?:paper|work|study|article))\b|^{_PRESENTING}", re.IGNORECASE
+)
+_OWN_THING = r"\b(?:our|resulting|proposed)(?: [\w-]+){1,3},(?: the)?"
 _LEADING_AWAY = r" (?:using|on|with|to|from|than|that|which|like|as|by|in|including) "
 _APPOSITION = rf"(?:(?!{_LEADING_AWAY})[^.()]){{1,120}}?"
 
@@ -86,10 +90,10 @@ def _claim(name: str, paper: Paper) -> int:
 def _introduces(parts: list[str], abstract: str) -> bool:
     name = r"[\W_]{0,2}".join(map(re.escape, parts))
     said = re.compile(
-        rf"(?:{_COINING}|{_PRESENTING}(?: the)?|{_PRESENTING}{_APPOSITION}(?:,(?: the)?| ?(?=\()))"
+        rf"(?:{_COINING}|{_OWN_THING}|{_PRESENTING}(?: the)?"
+        rf"|{_PRESENTING}{_APPOSITION}(?:,(?: the)?| ?(?=\()))"
         rf" ?[(\"“]?{name}[\"”]?(?=[.,:;)]| [(—–-]| (?:for|to|which|that|an?|models)\b)"
         r"(?!,(?: \S+,)* (?:and|or) (?-i:[A-Z]))",
         re.IGNORECASE,
     )
-    own = re.compile(r"\b(?:we|our|this (?:paper|work|study|article))\b", re.IGNORECASE)
-    return any(said.search(text) for text in sentences(abstract) if own.search(text))
+    return any(said.search(text) for text in sentences(abstract) if _OWN.search(text))

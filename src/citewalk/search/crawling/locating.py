@@ -1,0 +1,103 @@
+"""Finds the papers that a request speaks of: the one that it names, and those that it links to."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+from citewalk.core.identity import names_author
+from citewalk.core.paper import Paper, make_paper
+from citewalk.core.request import Request
+from citewalk.core.source import Scope
+from citewalk.core.text import shorten, words
+from citewalk.library.boolean import matching
+from citewalk.library.library import Library
+from citewalk.search.crawling.executor import Executor
+from citewalk.search.run.actions import Action, Citing, Expand, Hit, Outcome
+from citewalk.search.understanding.named_paper import as_reference, pasted_id
+from citewalk.search.understanding.naming import is_coined, paper_named
+from citewalk.text.boolean import Phrase
+from citewalk.text.terms import NAMES
+
+MOST_CITERS = 5_000
+_NAMESAKES = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Link:
+    """The paper of a citation filter, and the action that finds the papers at its other end."""
+
+    name: str
+    paper: Paper
+    action: Action
+    outcome: Outcome | None = None
+    """Already known for a paper that no source holds."""
+
+
+async def locate_links(request: Request, executor: Executor, library: Library | None) -> list[Link]:
+    links = []
+    for wanted in filter(lambda each: each.is_link, request.filters):
+        for name in wanted.values:
+            paper, outcome = await _find(name, executor, library, lambda _: True), None
+            if paper is None:
+                paper = make_paper(own_id=pasted_id(name), title=name)
+                within = library if wanted.field == "cites" else None
+                outcome = await asyncio.to_thread(_citing_absent, paper, within, executor.scope)
+            action = Citing(paper.id, MOST_CITERS) if wanted.field == "cites" else Expand(paper.id)
+            links.append(Link(name, paper, action, outcome))
+    return links
+
+
+async def locate_named(
+    request: Request, executor: Executor, library: Library | None
+) -> tuple[Request, str]:
+    """The request with its paper's id, or else a message that the paper is missing."""
+    if not (name := request.named):
+        return request, ""
+
+    def fits(paper: Paper) -> bool:
+        is_theirs = all(names_author(author, paper) for author in request.authors)
+        return is_theirs and executor.scope.admits(paper)
+
+    if paper := await _find(name, executor, library, fits):
+        return replace(request, named_id=paper.id), ""
+    if not is_coined(name):
+        return replace(request, named=""), ""
+    within = " that passes the filters" * bool(request.dates or request.authors)
+    missing = (
+        f'The paper "{shorten(name, 80)}" is missing: no source holds one{within} that has this '
+        "title or id, or introduces this name. Try its exact title or DOI, or another source."
+    )
+    return request, missing
+
+
+def _citing_absent(paper: Paper, library: Library | None, scope: Scope) -> Outcome:
+    """A library's bibliographies may list a paper that it does not hold."""
+    note = f'The paper "{shorten(paper.label, 80)}" is missing: no source holds it.'
+    if library:
+        [mentions] = library.store.mentions([paper], scope.dates, MOST_CITERS)
+        citers = library.store.papers([*dict.fromkeys(key for key, _ in mentions)]).values()
+        if hits := tuple(
+            Hit(p, library.name, n) for n, p in enumerate(citers, 1) if scope.admits(p)
+        ):
+            return Outcome(hits, note=f"{note} The library's bibliographies list it.")
+    return Outcome(note=f"{note} Its citations are unknown. Try its exact title or DOI.")
+
+
+async def _find(
+    name: str, executor: Executor, library: Library | None, fits: Callable[[Paper], bool]
+) -> Paper | None:
+    [exact] = await executor.resolve([as_reference(name)])
+    if exact and fits(exact):
+        return exact
+    if pasted_id(name) or not words(name):
+        return None
+    found = await asyncio.to_thread(_in_library, name, library, fits) if library else None
+    if found or len(executor.sources) == bool(library):
+        return found
+    return paper_named(name, filter(fits, await executor.mentioning(name, _NAMESAKES)))
+
+
+def _in_library(name: str, library: Library, fits: Callable[[Paper], bool]) -> Paper | None:
+    """Thousands may mention a name, and the one that coined it need not rank well for it."""
+    phrase = Phrase(tuple(NAMES.analyze(name)), ("title", "abstract"))
+    return paper_named(name, (p for _, p in matching(library, phrase, Scope()) if fits(p)))
