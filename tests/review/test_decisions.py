@@ -89,6 +89,8 @@ def test_each_part_holds_what_people_decided(run):
     }
     assert len(parts.pop("unscreened")) == 9
     assert parts == {"included": ["steel"], "excluded": ["sleep"], "unsure": ["solver"]}
+    mark("solver", "yes", "--stage", "full-text")
+    assert ids(runs("show", "last", "--part", "included")) == ["solver"]
 
 
 def test_stages_and_reasons_survive_a_spreadsheet(run, tmp_path):

@@ -105,7 +105,7 @@ class StoredRun(Deciding):
         return export(result, format)
 
     def links(self) -> list[tuple[str, str]]:
-        """(citing, cited) for every citation that is known among the run's papers."""
+        """(citing, cited) for every citation that the run followed."""
         return citation_links(self.load())
 
     def events(self, since: int = 0) -> list[tuple[int, str]]:

@@ -119,4 +119,6 @@ def _place(run: Run, candidate: Candidate, column: Column) -> None:
         if verdict == "no":
             column.removed[f"Rejected by {tool}"] += 1
         else:
-            column.awaiting[f"Kept by {tool}" if verdict != "unjudged" else "Not judged"] += 1
+            column.awaiting[
+                f"Kept by {tool}" if verdict != "unjudged" else "Not judged by the Selector"
+            ] += 1

@@ -14,7 +14,10 @@ def methods_paragraph(run: Run, flow: Flow) -> str:
     header, main, other = run.header, flow.databases, flow.other
     first, last = header.created[:10], max((s.at for s in run.steps), default=header.created)[:10]
     when = f"on {first}" if last <= first else f"between {first} and {last}"
-    places = _listed(f"{name} ({n:,})" for name, n in (+main.identified).most_common())
+    places = _listed(
+        f"{'our ' * (name == 'library')}{name} ({n:,})"
+        for name, n in (+main.identified).most_common()
+    )
     sentences = [
         f"With citewalk {version('citewalk')}, {when}, we identified "
         f"{count(main.identified.total(), 'record')}{places and ' in '}{places}, "

@@ -182,7 +182,7 @@ def undo_decision(run: Stored) -> Undone:
 
 @router.get("/{run}/links")
 def get_links(run: Stored) -> schemas.Links:
-    """Every citation that is known among the run's papers."""
+    """Every citation that the run followed."""
     return schemas.Links(links=run.links())
 
 
