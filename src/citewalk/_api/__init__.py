@@ -16,6 +16,8 @@ from citewalk._api.importing import import_papers_async as import_papers_async
 from citewalk._api.libraries import StoredLibrary as StoredLibrary
 from citewalk._api.libraries import open_library as open_library
 from citewalk._api.runs import StoredRun as StoredRun
+from citewalk._api.screening import MAX_NEXT_PAPERS as MAX_NEXT_PAPERS
+from citewalk._api.screening import NextPapers as NextPapers
 from citewalk._api.session import Session as Session
 from citewalk._api.work import Work as Work
 from citewalk.core.errors import CitewalkError as CitewalkError
@@ -32,6 +34,7 @@ from citewalk.qa.answer import Evidence as Evidence
 from citewalk.qa.asking import MAX_QUESTION_CHARACTERS as MAX_QUESTION_CHARACTERS
 from citewalk.qa.retrieval import Retrieve as Retrieve
 from citewalk.review.explaining import Explanation as Explanation
+from citewalk.review.stopping import Stopping as Stopping
 from citewalk.review.teams import TOKEN_PREFIX as TOKEN_PREFIX
 from citewalk.review.teams import Conflicts as Conflicts
 from citewalk.search.results.coverage import CheckedPaper as CheckedPaper

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from citewalk._api.arguments import blocking, check_top, name_of, several
 from citewalk._api.deciding import Deciding
+from citewalk._api.screening import NextPapers, next_papers
 from citewalk._api.work import Work
 from citewalk.core.errors import CitewalkError
 from citewalk.core.paper import Paper, Reference
@@ -30,6 +31,7 @@ from citewalk.search.results.result import RankedPaper, Result, result_of
 from citewalk.search.results.trail import citation_links
 from citewalk.search.run.state import State
 from citewalk.search.run.store import RunStore
+from citewalk.search.run.turns import Line
 from citewalk.search.sequels import prepare_files, prepare_resume, prepare_search, prepare_update
 from citewalk.workspace import Workspace, library_location
 
@@ -74,7 +76,7 @@ class StoredRun(Deciding):
 
     def report(self, *, diagram: bool = True) -> str:
         """The search record for a methods section, as Markdown."""
-        return write_report(self.load(), diagram=diagram)
+        return write_report(self.load(), self._lines(), diagram=diagram)
 
     def diagram(self) -> str:
         """The PRISMA 2020 flow diagram, as SVG."""
@@ -82,7 +84,7 @@ class StoredRun(Deciding):
 
     def pack(self) -> bytes:
         """The review as one file. A named screener's holds only the decisions that they may see."""
-        return pack(self.load(), self.session.caller or None)
+        return pack(self.load(), self.session.caller or None, self._lines())
 
     def export(
         self, format: str, papers: Sequence[str] | None = None, part: str | None = None
@@ -184,6 +186,11 @@ class StoredRun(Deciding):
             workspace = await asyncio.to_thread(stack.enter_context, opening)
             return await explain_absence(run, workspace, name)
 
+    async def next_papers_async(self, count: int = 1, *, stage: str = "abstract") -> NextPapers:
+        """The papers to screen next, in an order that learns, and whether you can stop."""
+        return await next_papers(self.session, self.id, stage, count)
+
+    next_papers = blocking(next_papers_async)
     resume = blocking(resume_async)
     update = blocking(update_async)
     why = blocking(why_async)
@@ -212,6 +219,10 @@ class StoredRun(Deciding):
     def restore(self) -> None:
         with self.session.store() as store:
             store.restore(self.id)
+
+    def _lines(self) -> dict[str, Line]:
+        with self.session.store() as store:
+            return store.turns(self.id).lines()
 
     def _continued(self) -> Work:
         with self.session.store() as store:

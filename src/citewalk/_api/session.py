@@ -25,6 +25,7 @@ from citewalk.qa.retrieval import Retrieve
 from citewalk.review import teams
 from citewalk.review.marking import spelt_as
 from citewalk.review.packing import unpack
+from citewalk.review.screening import Desks
 from citewalk.search.crawling.seeds import read_known
 from citewalk.search.engine import Engine
 from citewalk.search.results.result import Result
@@ -48,6 +49,7 @@ class Session:
         self.served = served
         self.caller = caller
         self.options = Options.of(self.setup, Method())
+        self.desks = Desks(expire=served)
         self._closing = ExitStack()
         self._store: RunStore | None = None
         self._workspace: Workspace | None = None

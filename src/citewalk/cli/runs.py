@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import citewalk
-from citewalk.cli import marking, options, teams
+from citewalk.cli import marking, options, screening, teams
 from citewalk.cli.options import By, PlainFormat, RunId
 from citewalk.cli.showing import chosen_format, show
 from citewalk.cli.terminal import activity, check_output, emit, emit_json, say, warn
@@ -193,6 +193,7 @@ def _label(run: "citewalk.StoredRun") -> str:
     return ": ".join(filter(None, (run.name, run.query or "(seeds)")))
 
 
+app.command("next")(screening.next_papers)
 for _command in (
     *(marking.mark, marking.undo),
     *(teams.conflicts, teams.invite, teams.revoke, teams.pack, teams.unpack),

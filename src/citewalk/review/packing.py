@@ -22,17 +22,19 @@ from citewalk.search.run.decisions import OWNER, Decision
 from citewalk.search.run.rows import candidate_row, run_from, step_row
 from citewalk.search.run.state import Header, Run
 from citewalk.search.run.store import RunStore
+from citewalk.search.run.turns import Line
 from citewalk.search.sequels import join
 from citewalk.workspace import DEMO
 
 _FORMAT, _VERSION = "citewalk review", 1
 _LARGEST = 1_000_000_000
 _HEADER, _LOG = TypeAdapter(Header), TypeAdapter(list[Decision])
+_LINES, _MOST_PAPERS = TypeAdapter(dict[str, Line]), 4_000_000
 _VECTOR = 6  # its place in a candidate's row
 _TIME = re.compile(r"(?:\d{4}-\d\d-\d\dT[\d:.]{15}\+00:00)?")
 
 
-def pack(run: Run, screener: str | None) -> bytes:
+def pack(run: Run, screener: str | None, lines: dict[str, Line]) -> bytes:
     """For a screener, only the decisions that they may see. Tokens never leave the machine."""
     ledger = run.ledger
 
@@ -56,6 +58,8 @@ def pack(run: Run, screener: str | None) -> bytes:
         "steps": [step_row(run.header.id, step) for step in run.steps],
         "candidates": rows,
         "decisions": [asdict(decision) for decision in ledger.log if may_see(decision)],
+        # A screener's order was learned from their decisions, so it is as private as they are.
+        "turns": {name: line for name, line in lines.items() if screener in (None, name)},
     }
     return gzip.compress(json.dumps(packed).encode(), 6)
 
@@ -65,7 +69,7 @@ def unpack(store: RunStore, content: bytes, name: str, by: str = OWNER) -> tuple
 
     `by` names whoever made the file's new decisions without giving a name.
     """
-    packed, log, screeners = _read(content, name)
+    packed, log, screeners, lines = _read(content, name)
     id = packed.header.id
     if not store.exists(id):
         packed.name = "" if store.named(packed.name.lower()) else packed.name
@@ -88,6 +92,7 @@ def unpack(store: RunStore, content: bytes, name: str, by: str = OWNER) -> tuple
     known = stored.ledger().members
     for screener in {spelt_as(each, known) for each in screeners} - stored.screeners().keys():
         stored.enrol(screener, None)
+    store.turns(id).merge({spelt_as(each or by, known): line for each, line in lines.items()})
     return id, stored.merge([replace(d, screener=spelt_as(d.screener or by, known)) for d in log])
 
 
@@ -113,7 +118,7 @@ def _without_foreign_setup(run: Run) -> Run:
     return run
 
 
-def _read(content: bytes, name: str) -> tuple[Run, list[Decision], list[str]]:
+def _read(content: bytes, name: str) -> tuple[Run, list[Decision], list[str], dict[str, Line]]:
     try:
         with gzip.open(io.BytesIO(content)) as file:
             text = file.read(_LARGEST + 1)
@@ -138,7 +143,7 @@ def _read(content: bytes, name: str) -> tuple[Run, list[Decision], list[str]]:
         ) from None
 
 
-def _parsed(packed: dict[str, Any]) -> tuple[Run, list[Decision], list[str]]:
+def _parsed(packed: dict[str, Any]) -> tuple[Run, list[Decision], list[str], dict[str, Line]]:
     header, log = (
         _HEADER.validate_python(packed["header"]),
         _LOG.validate_python(packed["decisions"]),
@@ -154,7 +159,11 @@ def _parsed(packed: dict[str, Any]) -> tuple[Run, list[Decision], list[str]]:
     run = run_from(header, scores, packed["judged"], packed["steps"], packed["candidates"])
     run.name, run.reasons = clean(packed["name"]), [*map(clean, packed["reasons"])]
     result_of(run).to_dict()  # what can't be shown is not stored
-    return run, log, [*map(clean, packed["screeners"])]
+    lines = _LINES.validate_python(packed["turns"])
+    turns = (turn for line in lines.values() for turn in line)
+    if not all(0 <= number < _MOST_PAPERS for turn in turns for number in (turn.unread, turn.pool)):
+        raise ValueError
+    return run, log, [*map(clean, packed["screeners"])], lines
 
 
 def _cleaned(value: Any) -> Any:

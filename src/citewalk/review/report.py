@@ -10,11 +10,13 @@ from pathlib import Path
 from citewalk.review.diagram import columns_of, draw, inclusion, rows_of
 from citewalk.review.flow import Flow, flow_of
 from citewalk.review.methods import methods_paragraph
+from citewalk.review.screening_sheet import stopping_statements
 from citewalk.search.results.coverage import checked_papers, coverage_of
 from citewalk.search.results.exporting import escape_markdown, understood_as
 from citewalk.search.run.actions import Citing, Expand, Given, Lookup, Search
 from citewalk.search.run.history import RecordFile
 from citewalk.search.run.state import Run
+from citewalk.search.run.turns import Line
 from citewalk.workspace import DEMO
 
 Rows = Iterable[Sequence[object]]
@@ -27,7 +29,7 @@ _LEGS = {
 }
 
 
-def write_report(run: Run, *, diagram: bool = True) -> str:
+def write_report(run: Run, lines: dict[str, Line], *, diagram: bool = True) -> str:
     """It has the items of PRISMA-S (Rethlefsen and others, Systematic Reviews 2021;10:39)."""
     header, flow = run.header, flow_of(run)
     facts = [
@@ -45,8 +47,9 @@ def write_report(run: Run, *, diagram: bool = True) -> str:
         for paper in checked_papers(run)
     )
     figure = "![PRISMA 2020 flow diagram][flow]\n\n" * diagram
+    methods = methods_paragraph(run, flow), *stopping_statements(run, lines)
     sections = {
-        "Methods": escape_markdown(methods_paragraph(run, flow)),
+        "Methods": escape_markdown(" ".join(methods)),
         "Request": "\n".join(f"- {escape_markdown(fact)}" for fact in facts),
         "Flow of records": figure + _table(("Route", "Stage", "Records"), _flow(flow)),
         "Sources": _table(

@@ -16,7 +16,7 @@ from citewalk.core.errors import BUG, CitewalkError, NoSuchRun, SourceError, Usa
 from citewalk.core.language_model import ModelError
 from citewalk.core.spec import QuestionSpec
 from citewalk.core.text import clean, shorten
-from citewalk.web import library, limits, retrieval, runs, schemas, teams, uploads
+from citewalk.web import library, limits, retrieval, runs, schemas, screening, teams, uploads
 from citewalk.web.guard import Guard
 from citewalk.web.service import Invited, Served, Service
 
@@ -106,6 +106,7 @@ def create_app(service: Service, token: str = "") -> FastAPI:
         uploads.router,
         library.router,
         retrieval.router,
+        screening.router,
     ):
         app.include_router(routes)
     mimetypes.add_type("text/javascript", ".js")  # Windows's registry may say otherwise

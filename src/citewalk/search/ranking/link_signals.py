@@ -35,7 +35,7 @@ class _Groups(Generic[_Spot]):
 
 def link_signals(pool: Pool, asked: RequestTerms, places: Array) -> tuple[Signals, float]:
     """The signals, and the links' agreement with `places`, which counts from 0, best first."""
-    links = _links(pool.candidates)
+    links = crawled_links(pool.candidates)
     citing, cited = np.array(list(links), np.intp).reshape(-1, 2).T
     sections = _Groups(
         (source, section, target)
@@ -83,7 +83,7 @@ def _agreement(cited: Array, places: Array) -> float:
     return min(float(matching.sum()) / _FULL_AGREEMENT, 1.0)
 
 
-def _links(candidates: list[Candidate]) -> dict[tuple[int, int], Finding | None]:
+def crawled_links(candidates: list[Candidate]) -> dict[tuple[int, int], Finding | None]:
     """(citing, cited) as places in the pool, with where it is cited if that is known."""
     place_of = {id: place for place, c in enumerate(candidates) for id in c.paper.ids}
     links: dict[tuple[int, int], Finding | None] = {}

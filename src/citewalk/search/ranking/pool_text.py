@@ -4,15 +4,13 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import count
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from citewalk.core.paper import Paper
+from citewalk.search.ranking.sparse import Array as Array
+from citewalk.search.ranking.sparse import Sparse
 from citewalk.text.terms import terms
-
-Array = NDArray[Any]
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,14 +53,14 @@ class TermMatrix:
         self._column_of = columns
         self._papers = papers
         self.size, self.width = len(papers), len(columns)
-        self._rows = np.repeat(np.arange(self.size), [len(paper.columns) for paper in papers])
-        self._columns = np.concatenate([paper.columns for paper in papers])
-        self._counts = np.concatenate([paper.counts for paper in papers])
-        self.lengths = self._by_row(self._counts)
-        holding = np.bincount(self._columns, minlength=self.width)
-        self._rarity = np.log((self.size + 1) / (holding + 0.5))
-        weights = (1 + np.log(self._counts)) * self._rarity[self._columns]
-        self._weights = weights / np.maximum(np.sqrt(self._by_row(weights**2)), 1e-9)[self._rows]
+        self._counts = Sparse(
+            np.array([len(paper.columns) for paper in papers]),
+            np.concatenate([paper.columns for paper in papers]),
+            np.concatenate([paper.counts for paper in papers]),
+            self.width,
+        )
+        self.lengths = self._counts.by_row(self._counts.values)
+        self.weights = self._counts.tf_idf()
 
     def counts(self, wanted: Sequence[str]) -> Array:
         """How often each of the distinct terms occurs in each paper: papers x terms."""
@@ -71,8 +69,9 @@ class TermMatrix:
             if (column := self._column_of.get(term, self.width)) < self.width:
                 places[column] = place
         counts = np.zeros((self.size, len(wanted)))
-        hit = places[self._columns] >= 0
-        counts[self._rows[hit], places[self._columns[hit]]] = self._counts[hit]
+        rows, columns = self._counts.spread(np.arange(self.size)), places[self._counts.columns]
+        hit = columns >= 0
+        counts[rows[hit], columns[hit]] = self._counts.values[hit]
         return counts
 
     def in_title(self, wanted: Sequence[str]) -> Array:
@@ -83,21 +82,14 @@ class TermMatrix:
 
     def cosines(self, papers: Array) -> Array:
         """Of each of these rows with each."""
-        places = np.full(self.size, -1)
-        places[papers] = np.arange(len(papers))
-        chosen = places[self._rows] >= 0
-        used, columns = np.unique(self._columns[chosen], return_inverse=True)
+        chosen = self.weights.take(papers)
+        used, columns = np.unique(chosen.columns, return_inverse=True)
         rows = np.zeros((len(papers), len(used)), np.float32)
-        rows[places[self._rows[chosen]], columns] = self._weights[chosen]
+        rows[chosen.spread(np.arange(len(papers))), columns] = chosen.values
         return rows @ rows.T
 
     def combine(self, paper_weights: Array) -> Array:
-        """The weighted sum of the rows: one weight per term."""
-        return np.bincount(self._columns, self._weights * paper_weights[self._rows], self.width)
+        return self.weights.combine(paper_weights)
 
     def apply(self, term_weights: Array) -> Array:
-        """Each row's dot product with the term weights."""
-        return self._by_row(self._weights * term_weights[self._columns])
-
-    def _by_row(self, values: Array) -> Array:
-        return np.bincount(self._rows, values, self.size)
+        return self.weights.apply(term_weights)

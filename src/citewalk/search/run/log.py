@@ -22,6 +22,12 @@ class DecisionLog:
         sql = f"SELECT {', '.join(_NAMES)} FROM decisions WHERE run = ? ORDER BY at, act, number"
         return [Decision(*row) for row in self._database.rows(sql, self._run)]
 
+    def since(self, number: int) -> tuple[int, list[Decision]]:
+        """The decisions that were stored after that number, and the number to ask with next."""
+        sql = f"SELECT number, {', '.join(_NAMES)} FROM decisions WHERE run = ? AND number > ?"
+        rows = self._database.rows(f"{sql} ORDER BY number", self._run, number)
+        return rows[-1][0] if rows else number, [Decision(*row[1:]) for row in rows]
+
     def screeners(self) -> dict[str, bool]:
         """Those who were invited, each with whether their token still holds."""
         sql = "SELECT name, token FROM screeners WHERE run = ? ORDER BY rowid"

@@ -45,8 +45,17 @@ MIGRATIONS = [
     ALTER TABLE runs ADD COLUMN name TEXT NOT NULL DEFAULT '';
     ALTER TABLE runs ADD COLUMN reasons TEXT NOT NULL DEFAULT '[]';
     ALTER TABLE runs ADD COLUMN deleted TEXT""",
+    """CREATE TABLE turns (
+        number INTEGER PRIMARY KEY, run TEXT NOT NULL, screener TEXT NOT NULL,
+        place INTEGER NOT NULL, paper TEXT NOT NULL, unread INTEGER NOT NULL, pool INTEGER NOT NULL
+    );
+    CREATE INDEX turns_by_screener ON turns (run, screener);
+    CREATE INDEX decisions_by_run ON decisions (run);
+    CREATE INDEX decisions_by_paper ON decisions (run, paper);
+    CREATE INDEX decisions_by_screener ON decisions (run, screener);
+    CREATE INDEX decisions_by_time ON decisions (run, at)""",
 ]
-RUN_TABLES = ("steps", "candidates", "decisions", "screeners", "events")
+RUN_TABLES = ("steps", "candidates", "decisions", "screeners", "turns", "events")
 _JUDGEMENT = TypeAdapter(Judgement)
 
 

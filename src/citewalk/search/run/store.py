@@ -29,6 +29,7 @@ from citewalk.search.run.rows import (
     version,
 )
 from citewalk.search.run.state import Header, Run
+from citewalk.search.run.turns import Turns
 
 _HEADER = TypeAdapter(Header)
 _LONGEST_NAME = 80
@@ -106,6 +107,9 @@ class RunStore:
 
     def log(self, id: str) -> DecisionLog:
         return DecisionLog(self._database, id)
+
+    def turns(self, id: str) -> Turns:
+        return Turns(self._database, id)
 
     def refresh_marks(self, run: Run, viewer: str | None = None) -> None:
         log = self.log(run.header.id)
