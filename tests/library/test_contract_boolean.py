@@ -149,6 +149,7 @@ def test_each_database_s_spelling_is_recognised(written, read):
         "retrieval (dense or sparse)",
         "What is the OR for smoking AND cancer?",
         "OR scheduling",
+        "SLEEP AND OLD AGE",
         "A* search",
         "vaccine trials NOT children",
         "Chain-of-Thought [CoT] prompting",

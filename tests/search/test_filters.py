@@ -118,6 +118,18 @@ def test_a_named_paper_that_no_source_holds_is_reported_as_missing(shelf, text):
     assert any("is missing" in warning for warning in result["warnings"])
 
 
+def test_of_two_papers_with_one_name_the_cited_one_is_meant(tmp_path):
+    users = [
+        paper(f"u{n}", f"Tuning Mamba, part {n}", "2024", references=[{"id": "new"}]) for n in "123"
+    ]
+    rivals = [paper("old", "Mamba: video rates", "2022"), paper("new", "Mamba: state", "2023")]
+    import_papers(tmp_path, *rivals, *users)
+    result = search("the Mamba paper", tmp_path)
+    assert ids(result) == ["new"]
+    assert any("Mamba: video rates (old)" in warning for warning in result["warnings"])
+    assert ids(search("the Mamba paper from 2022", tmp_path)) == ["old"]
+
+
 def test_edited_conditions_replace_those_of_the_text(shelf):
     edited = [{"text": "uses attention", "kind": "preferred"}]
     options = {"library": shelf, "max_papers": 0, "must_not": "mice"}

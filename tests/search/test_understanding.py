@@ -136,6 +136,12 @@ def test_the_framing_is_dropped(text, expected):
         PTSD treatment | -veterans
     dementia biomarkers, leave mouse models out
         dementia biomarkers | -mouse models
+    knee trials in which no stem cells are used
+        knee trials | -stem cells
+    I am after studies on autism; adults are of no interest to me
+        autism | -adults
+    topic modelling that avoids LDA
+        topic modelling | -LDA
     microfinance outside Bangladesh
         microfinance | -Bangladesh
     graph networks -molecules
@@ -225,7 +231,9 @@ def test_conditions_are_short_and_positive(text, expected):
     retrieval papers that don't cite the BERT paper
         retrieval | not citing BERT
     papers cited by arXiv:2005.11401
-        | cited by arXiv:2005.11401
+        | cited by arxiv:2005.11401
+    who cites arXiv 2005.11401
+        | citing arxiv:2005.11401
     the BERT paper
         BERT | named
     Find me the paper that introduced LoRA

@@ -146,10 +146,10 @@ class Engine:
             [step] = run.plan([link.action], new_round=False)
             if link.outcome:
                 run.record(step, link.outcome)
-        header.request, missing = await locate_named(run.request, executor, library)
-        if missing:  # the nearest misses are shown, and none is selected
+        header.request, note = await locate_named(run.request, executor, library)
+        run.warn(*filter(None, [note]))
+        if run.request.named and not run.request.named_id:  # only the nearest misses are shown
             header.options = replace(run.options, max_papers=0)
-            run.warn(missing)
 
     async def _enter_given_papers(
         self, run: Run, like: Sequence[Named], check: Sequence[Named], executor: Executor

@@ -73,8 +73,9 @@ def is_boolean(text: str) -> bool:
     if "(" in kinds or "quoted" in kinds or "prefix" in kinds:
         return any(token.text.isupper() for token in tokens if token.kind in _OPERATORS)
     is_whole = kinds[0] == kinds[-1] == "word" and any(t.text in _OPERATORS for t in tokens)
-    # "Vaccine trials NOT children" is more likely emphasis than an operator.
-    return is_whole and (bool({"AND", "OR"} & set(kinds)) or all(len(run) == 1 for run in runs))
+    # Capitals may be emphasis or a heading: "vaccine trials NOT children", "SLEEP AND OLD AGE".
+    is_doubtful = text.isupper() or not {"AND", "OR"} & set(kinds)
+    return is_whole and (not is_doubtful or all(len(run) == 1 for run in runs))
 
 
 @lru_cache(maxsize=16)  # a run asks for each paper

@@ -1,7 +1,6 @@
 """Finds the papers that a request speaks of: the one that it names, and those that it links to."""
 
 import asyncio
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from citewalk.core.identity import names_author
@@ -14,7 +13,7 @@ from citewalk.library.library import Library
 from citewalk.search.crawling.executor import Executor
 from citewalk.search.run.actions import Action, Citing, Expand, Hit, Outcome
 from citewalk.search.understanding.named_paper import as_reference, pasted_id
-from citewalk.search.understanding.naming import is_coined, paper_named
+from citewalk.search.understanding.naming import is_coined, papers_named
 from citewalk.text.boolean import Phrase
 from citewalk.text.terms import NAMES
 
@@ -37,7 +36,7 @@ async def locate_links(request: Request, executor: Executor, library: Library | 
     links = []
     for wanted in filter(lambda each: each.is_link, request.filters):
         for name in wanted.values:
-            paper, outcome = await _find(name, executor, library, lambda _: True), None
+            paper, outcome = next(iter(await _find(name, executor, library)), None), None
             if paper is None:
                 paper = make_paper(own_id=pasted_id(name), title=name)
                 within = library if wanted.field == "cites" else None
@@ -50,24 +49,24 @@ async def locate_links(request: Request, executor: Executor, library: Library | 
 async def locate_named(
     request: Request, executor: Executor, library: Library | None
 ) -> tuple[Request, str]:
-    """The request with its paper's id, or else a message that the paper is missing."""
+    """The request with its paper's id if a source holds it, and what the user should know."""
     if not (name := request.named):
         return request, ""
-
-    def fits(paper: Paper) -> bool:
-        is_theirs = all(names_author(author, paper) for author in request.authors)
-        return is_theirs and executor.scope.admits(paper)
-
-    if paper := await _find(name, executor, library, fits):
-        return replace(request, named_id=paper.id), ""
+    found = [
+        paper
+        for paper in await _find(name, executor, library)
+        if executor.scope.admits(paper) and all(names_author(a, paper) for a in request.authors)
+    ]
+    if found:
+        others = "; ".join(f"{shorten(paper.label, 60)} ({paper.id})" for paper in found[1:4])
+        return replace(request, named_id=found[0].id), others and f"It might also be: {others}."
     if not is_coined(name):
         return replace(request, named=""), ""
     within = " that passes the filters" * bool(request.dates or request.authors)
-    missing = (
+    return request, (
         f'The paper "{shorten(name, 80)}" is missing: no source holds one{within} that has this '
         "title or id, or introduces this name. Try its exact title or DOI, or another source."
     )
-    return request, missing
 
 
 def _citing_absent(paper: Paper, library: Library | None, scope: Scope) -> Outcome:
@@ -83,21 +82,19 @@ def _citing_absent(paper: Paper, library: Library | None, scope: Scope) -> Outco
     return Outcome(note=f"{note} Its citations are unknown. Try its exact title or DOI.")
 
 
-async def _find(
-    name: str, executor: Executor, library: Library | None, fits: Callable[[Paper], bool]
-) -> Paper | None:
-    [exact] = await executor.resolve([as_reference(name)])
-    if exact and fits(exact):
-        return exact
+async def _find(name: str, executor: Executor, library: Library | None) -> list[Paper]:
+    """The papers that an id, a title or a name may stand for, likeliest first."""
+    if exact := (await executor.resolve([as_reference(name)]))[0]:
+        return [exact]
     if pasted_id(name) or not words(name):
-        return None
-    found = await asyncio.to_thread(_in_library, name, library, fits) if library else None
-    if found or len(executor.sources) == bool(library):
-        return found
-    return paper_named(name, filter(fits, await executor.mentioning(name, _NAMESAKES)))
+        return []
+    found = await asyncio.to_thread(_in_library, name, library) if library else []
+    return found or papers_named(name, await executor.mentioning(name, _NAMESAKES))
 
 
-def _in_library(name: str, library: Library, fits: Callable[[Paper], bool]) -> Paper | None:
-    """Thousands may mention a name, and the one that coined it need not rank well for it."""
+def _in_library(name: str, library: Library) -> list[Paper]:
+    """Thousands may use a name, and the one that coined it need not rank well for it."""
     phrase = Phrase(tuple(NAMES.analyze(name)), ("title", "abstract"))
-    return paper_named(name, (p for _, p in matching(library, phrase, Scope()) if fits(p)))
+    papers = dict(matching(library, phrase, Scope())) if phrase.words else {}
+    cited = library.store.references(list(papers))
+    return papers_named(name, (replace(p, references=cited.get(k, ())) for k, p in papers.items()))

@@ -26,7 +26,9 @@ _OPENING_A_FILTER = vocabulary.word_set(
     "by written published cite cites citing cited from since before after"
 )
 # In "scaling laws paper from 2020" the paper is no part of the topic.
-_KIND_OF_PAPER = pattern(r"^((?:(?!(?:of|in|for|from|on) )\S+ ){1,5})papers?$")
+_KIND_OF_PAPER = pattern(
+    r"^(?:i need |i want |find )?((?:(?!(?:of|in|for|from|on) )\S+ ){1,5})(?:papers?|studies)$"
+)
 _COMPARISON = pattern(
     r"\b(?:(?:more|less) \w+|(?!other|rather)\w+er|worse|less|more)\b(?: [\w-]+){0,4}? than"
     r"(?: [\w-]+){1,8}|\b(?:most|highly|best)[- ](?:cited|influential|known)\b"
@@ -123,7 +125,9 @@ def _read(tokens: Tokens) -> tuple[str, str, str, list[Part]]:
 
     def bare(text: str) -> str:
         rest = without_framing(text)
-        is_of_papers = any(tokens[start - 1] in ("paper", "papers") for start, _ in found)
+        is_of_papers = any(
+            tokens[start - 1] in ("paper", "papers", "studies") for start, _ in found
+        )
         return _KIND_OF_PAPER.sub(r"\1", rest).strip() if is_of_papers else rest
 
     parts = [part for _, clause in found for part in clause.parts]

@@ -10,6 +10,10 @@ from citewalk.search.understanding.vocabulary import PAPERS, PREPOSITIONS, RELAT
 from citewalk.search.understanding.wording import conditions_in
 
 _OTHER_THAN = Phrases("other than, besides")
+_WHERE = Phrases("where, in which")
+_DONE = "used/involved/included/required/needed/given/applied/studied"
+_USED = Phrases(f"is/are/was/were {_DONE}")
+_NOT_USED = Phrases(f"is/are/was/were not/never {_DONE}")
 _OUTSIDE = Phrases("outside of? the?, outside the field/domain/area of")
 _BEFORE_A_DENIED_VERB = word_set(
     "is are was were be do does did has have had can could may might must should will would or 's"
@@ -25,6 +29,7 @@ def read_exclusion(tokens: Tokens, at: int, *, is_head: bool) -> Clause | None:
     return (
         _exclusion(tokens, at, is_head=is_head)
         or _negated_verb(tokens, at, is_head=is_head)
+        or _negated_passive(tokens, at)
         or _other_than(tokens, at, is_head=is_head)
         or _lack(tokens, at)
     )
@@ -96,7 +101,7 @@ def _negated_verb(tokens: Tokens, at: int, *, is_head: bool) -> Clause | None:
         return None
     if found := negated_filter(tokens, start):
         return found
-    is_verb = bool(denied) and tokens[start - 1] in ("not", "never")
+    is_verb = bool(denied) and tokens[start - 1] in ("not", "never", "neither")
     of_papers = subject or is_head or tokens[at - 2] in PAPERS | words.METHODS
     is_checkable = tokens[start] in BASE_FORMS
     if not_being:
@@ -105,11 +110,23 @@ def _negated_verb(tokens: Tokens, at: int, *, is_head: bool) -> Clause | None:
         is_checkable |= tokens[item_end(tokens, start) - 1].endswith("s")
     elif not is_verb:  # "that avoid forgetting" says what a method achieves
         is_checkable |= bool(is_none) or tokens[verb].startswith("exclude")
+        is_checkable |= tokens.is_capitalised(start)
         of_papers = subject or is_head or tokens[at - 2] in PAPERS
     if of_papers or is_checkable:
         return listed(tokens, start, "excluded", is_verb=is_verb)
     end = item_end(tokens, start)
     return Clause(end, (Unchecked(tokens.spelt(at - 1, end)),) * is_verb, "everywhere")
+
+
+def _negated_passive(tokens: Tokens, at: int) -> Clause | None:
+    """As in "where stem cells were not used" or "in which no mice are involved"."""
+    if not (start := tokens.past(_WHERE, at)):
+        return None
+    verdicts = _USED if tokens[start] == "no" else _NOT_USED
+    for end in range(start + 1, start + 8):
+        if (stop := tokens.past(verdicts, end)) and tokens.is_break(stop):
+            return Clause(stop, tuple(conditions_in(tokens, start, end, "excluded")))
+    return None
 
 
 def _other_than(tokens: Tokens, at: int, *, is_head: bool) -> Clause | None:

@@ -158,6 +158,7 @@ def _citation(tokens: Tokens, at: int, *, negated: bool, is_head: bool) -> Claus
     while subject > at - 4 and tokens[subject] in _BEFORE_CITING:
         subject -= 1
     is_of_papers = negated or (is_head and at > 0) or tokens[subject] in PAPERS
+    is_of_papers |= at == 1 and tokens[0] in ("what", "who")
     field: FilterField = "cited_by"
     if not (start := tokens.past(_CITED_BY, at)):
         field, start = "cites", tokens.past(_CITES, at)
@@ -176,8 +177,10 @@ def _citation(tokens: Tokens, at: int, *, negated: bool, is_head: bool) -> Claus
 def _paper(tokens: Tokens, at: int, *, sure: bool) -> tuple[int, str] | None:
     """An id, a title or a name such as "the BERT paper", and where it ends."""
     start = tokens.past(_A_PAPER, at) or at
-    if tokens.is_quoted(start) or pasted_id(tokens.spelt(start)):
+    if tokens.is_quoted(start):
         return start + 1, tokens.spelt(start).strip('"“”')
+    if id := pasted_id(tokens.spelt(start).replace(" ", ":", ":" not in tokens[start])):
+        return start + 1, id
     if tokens.is_break(start):
         return None
     for end in range(start + 1, start + 5):

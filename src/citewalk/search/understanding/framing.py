@@ -9,7 +9,7 @@ _ASKING = either(
     "could can would do does are is have has what which who where any there i i'm i'd we you"
 )
 _FILLER = either(
-    "me us am to for in of a an the all some few several with about on been exists? existing "
+    "me us am after to for in of a an the all some few several with about on been exists? existing "
     "related relevant recent latest cutting.edge examples? good academic scientific such that"
 )
 _FILLER_IN_QUESTION = either("out scholarly prior previous early initial first")
@@ -35,7 +35,7 @@ _OPENING = pattern(
     rf"(?:{PAPERS} )+{_LEAD_IN}"
     rf"|(?:{_FILLER} )*(?:{PAPERS} )+(?=(?:{_AUXILIARY}|{ABOUT}|{_TREATING}ing) ){_LEAD_IN}"
     rf"|{_SEEKING}|(?:please |(?:can|could) you )*"
-    r"(?:(?:give|show|find|tell) me(?: about)?|i(?: am|'m) looking for) "
+    r"(?:(?:give|show|find|tell) me(?: about)?|i(?: am|'m) (?:looking for|after)) "
     r"|(?:any|every)thing (?:on|about) )"
 )
 # "RAG papers" asks for RAG, but "summarization of scientific papers" is about papers.
@@ -50,7 +50,9 @@ _OWN_PROJECT = pattern(
     rf" {_PROJECT}(?: (?:on|of|about|into)\b|(?=[.,:;]|$))"
     rf"|(?<=[:.?–—-]) (?:an? )?(?:updated )?{_SYNTHESES}(?:(?: of the literature)?$| of\b)"
 )
-_NOTHING_ELSE = pattern(rf"(?:(?:{_ASKING}|{_FILLER}|{PAPERS}|thanks?|this|it|only)(?:\W+|$))*+")
+_NOTHING_ELSE = pattern(
+    rf"(?:(?:{_ASKING}|{_FILLER}|{PAPERS}|thanks?|this|it|only|follow.up)(?:\W+|$))*+"
+)
 
 
 def without_framing(text: str) -> str:

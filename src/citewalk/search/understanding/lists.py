@@ -10,9 +10,10 @@ from citewalk.search.understanding.vocabulary import PAPERS, PREPOSITIONS, RELAT
 from citewalk.search.understanding.wording import conditions_in
 
 BEFORE_A_FILTER = Phrases(
-    "any/all/the/anything/those/ones/papers/studies/work/works/articles/research/:, "
+    "any/all/the/anything/those/ones/papers/studies/work/works/articles/research/with/:, "
     "that/which/is/are/was/were/be/been, it/they"
 )
+_TO_ME = Phrases("to/for me/us, here, please")
 _ENDING = word_set("but because since please thanks although though so while whereas")
 ENDING_A_PHRASE = _ENDING | RELATIVES | word_set("and when for in to by")
 _GOING_ON = (
@@ -77,6 +78,7 @@ def verdict_after(tokens: Tokens, at: int) -> Clause | None:
             ("required", only),
         )
         for kind, stop in verdicts:
+            stop = stop and (tokens.past(_TO_ME, stop) or stop)
             if stop and tokens.is_break(stop) and (at or tokens[stop + 1]):
                 return _before_verdict(tokens, at, end, stop, kind)
     return None

@@ -1,10 +1,12 @@
 """Papers that go by a name: which name a request gives, and which paper gave it to the world."""
 
 import re
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterable
 
 from citewalk.core.paper import Paper
-from citewalk.core.text import STOP_WORDS, title_key, words
+from citewalk.core.text import STOP_WORDS, fold, title_key, words
 from citewalk.search.understanding.tokens import Phrases, Tokens
 from citewalk.text.sentences import sentences
 
@@ -22,6 +24,10 @@ _RELATIVE = frozenset(
     {"best", "latest", "last", "newest", "recent", "most", "top", "right", "survey"}
 )
 _LONGEST_NAME = 4
+_NO_CLAIM = 9
+_FEW = 3
+_CITING_SHARE = 0.25
+_EARLIER_SHARE = 0.01
 _PRESENTING = r"\b(?:introduc|propos|present|develop|releas|describ|creat|train|buil)\w*"
 _COINING = r"\b(?:call|name|dub|term|coin|denote)(?:e?d)?(?: it| this \w+| as)?|\brefer to as"
 _OWN = re.compile(
@@ -34,7 +40,7 @@ _APPOSITION = rf"(?:(?!{_LEADING_AWAY})[^.()]){{1,120}}?"
 
 def asked_name(text: str) -> str:
     """The name in "the BERT paper", "the paper that introduced LoRA" or "the paper titled X"."""
-    tokens = Tokens(text.rstrip(" .?!"))
+    tokens = Tokens(text.rstrip(" .?!").removesuffix(" please").rstrip(","))
     at = tokens.skip(_ASKING, 0)
     start, end = tokens.past(_THE, at) or at, len(tokens)
     is_acronym = any(map(str.isupper, tokens.spelt(at)[1:]))
@@ -61,21 +67,35 @@ def is_coined(name: str) -> bool:
     return not name.islower() or " " not in name
 
 
-def paper_named(name: str, papers: Iterable[Paper]) -> Paper | None:
-    """The paper with this title, or else the first that introduces this name."""
-    claims = [(claim, paper) for paper in papers if (claim := _claim(name, paper))]
-    best = min(
-        claims, key=lambda each: (each[0], each[1].published or "9", each[1].id), default=None
-    )
-    return best and best[1]
+def papers_named(name: str, papers: Iterable[Paper]) -> list[Paper]:
+    """Those with this title, or that may have given this name to the others, likeliest first.
+
+    Many papers claim a good name. The likeliest is the one that the name's other users cite, and
+    failing that the first, unless the name was already common.
+    """
+    key, spelt = title_key(name), re.compile(rf"\b{_spelling(words(name))}\b(?!-\d)", re.IGNORECASE)
+    users = [paper for paper in papers if key and spelt.search(fold(paper.text))]
+    citing = [{n for r in p.references for n in (r.id, title_key(r.title))} for p in users]
+    cited = Counter(each for names in citing for each in names if each)
+    enough = max(_FEW, sum(map(bool, citing)) * _CITING_SHARE)
+    days = sorted(p.published for p in users if p.published and (name.islower() or name in p.text))
+    ranked = []
+    for paper in users:
+        votes = max(cited[each] for each in (*paper.ids, title_key(paper.title)))
+        is_early = bisect_left(days, paper.published[:4]) <= _FEW + len(days) * _EARLIER_SHARE
+        is_plausible = is_early or votes >= _FEW or key == title_key(paper.title)
+        claim = _claim(name, paper) if is_plausible else 0
+        if claim or (is_early and votes >= enough):
+            standing = (claim != 1, -votes * (votes >= _FEW), claim or _NO_CLAIM)
+            order = (*standing, paper.published or "9", paper.id)
+            ranked.append((order, paper))
+    return [paper for _, paper in sorted(ranked, key=lambda each: each[0])]
 
 
 def _claim(name: str, paper: Paper) -> int:
     """From 1, the strongest; 0 for none. To mention a name or to build on it is no claim."""
     key, parts = title_key(name), words(name)
     head, *subtitles = re.split(r"[:?] | [-–—] ", paper.title)
-    if not key or key not in title_key(paper.text):
-        return 0
     if key == title_key(paper.title):
         return 1
     # "LoRA" is not "LoRa", but some records have lost their capitals.
@@ -88,7 +108,7 @@ def _claim(name: str, paper: Paper) -> int:
 
 
 def _introduces(parts: list[str], abstract: str) -> bool:
-    name = r"[\W_]{0,2}".join(map(re.escape, parts))
+    name = _spelling(parts)
     said = re.compile(
         rf"(?:{_COINING}|{_OWN_THING}|{_PRESENTING}(?: the)?"
         rf"|{_PRESENTING}{_APPOSITION}(?:,(?: the)?| ?(?=\()))"
@@ -97,3 +117,7 @@ def _introduces(parts: list[str], abstract: str) -> bool:
         re.IGNORECASE,
     )
     return any(said.search(text) for text in sentences(abstract) if _OWN.search(text))
+
+
+def _spelling(parts: list[str]) -> str:
+    return r"[\W_]{0,2}".join(map(re.escape, parts))
