@@ -26,7 +26,8 @@ _RELATIVE = frozenset(
 _LONGEST_NAME = 4
 _NO_CLAIM = 9
 _FEW = 3
-_CITING_SHARE = 0.25
+_MANY = 10
+_CITING_SHARE = 0.4
 _EARLIER_SHARE = 0.01
 _PRESENTING = r"\b(?:introduc|propos|present|develop|releas|describ|creat|train|buil)\w*"
 _COINING = r"\b(?:call|name|dub|term|coin|denote)(?:e?d)?(?: it| this \w+| as)?|\brefer to as"
@@ -77,7 +78,7 @@ def papers_named(name: str, papers: Iterable[Paper]) -> list[Paper]:
     users = [paper for paper in papers if key and spelt.search(fold(paper.text))]
     citing = [{n for r in p.references for n in (r.id, title_key(r.title))} for p in users]
     cited = Counter(each for names in citing for each in names if each)
-    enough = max(_FEW, sum(map(bool, citing)) * _CITING_SHARE)
+    enough = max(_MANY, sum(map(bool, citing)) * _CITING_SHARE)
     days = sorted(p.published for p in users if p.published and (name.islower() or name in p.text))
     ranked = []
     for paper in users:

@@ -56,7 +56,8 @@ WANTED_KINDS = Phrases(
 EXCLUDING = Phrases(
     "excluding, except for?, excepting, apart/aside from, with the exception/exclusion of, "
     "not including/counting, leaving out/aside, unrelated to, nothing to do with, "
-    "anything/everything but/except for?, using/with neither, not about/involving/using/concerning/covering, "
+    "anything/everything but/except for?, using/with neither, "
+    "not about/involving/using/concerning/covering, "
     "not related to, not based/focused/focusing on, "
     "as/so long as it/they 's/is/are/does/do not, unless it/they 's/is/are?, "
     "provided/if that? it/they 's/is/are/does/do not, but not/no/never/nothing/none/without"
@@ -91,7 +92,8 @@ NOT_EXCLUDING = Phrases(
 )
 LACKING = Phrases("without, rather than, instead of, as opposed to, with no")
 DENYING = Phrases(
-    "do/does/did/must/should/can/will not/never, never, neither, avoid/avoids/lack/lacks/exclude/excludes"
+    "do/does/did/must/should/can/will not/never, never, neither, "
+    "avoid/avoids/lack/lacks/exclude/excludes"
 )
 NOT_BEING = Phrases("is/are/was/were/'s not/neither/never, have/has not been")
 
