@@ -26,11 +26,14 @@ _RELATIVE = frozenset(
 _LONGEST_NAME = 4
 _NO_CLAIM = 9
 _FEW = 3
-_MANY = 10
+_MANY = 5
 _CITING_SHARE = 0.4
 _EARLIER_SHARE = 0.01
 _PRESENTING = r"\b(?:introduc|propos|present|develop|releas|describ|creat|train|buil)\w*"
-_COINING = r"\b(?:call|name|dub|term|coin|denote)(?:e?d)?(?: it| this \w+| as)?|\brefer to as"
+_COINING = (
+    r"\b(?:call|name|dub|term|coin|denote)(?:e?d)?(?: it| this \w+| as|(?: [\w-]+){1,4} or)?"
+    r"|\brefer to as"
+)
 _OWN = re.compile(
     rf"\b(?:we|our|resulting|this (?:paper|work|study|article))\b|^{_PRESENTING}", re.IGNORECASE
 )
@@ -80,17 +83,19 @@ def papers_named(name: str, papers: Iterable[Paper]) -> list[Paper]:
     cited = Counter(each for names in citing for each in names if each)
     enough = max(_MANY, sum(map(bool, citing)) * _CITING_SHARE)
     days = sorted(p.published for p in users if p.published and (name.islower() or name in p.text))
-    ranked = []
+    ranked, latecomers = [], []
     for paper in users:
         votes = max(cited[each] for each in (*paper.ids, title_key(paper.title)))
         is_early = bisect_left(days, paper.published[:4]) <= _FEW + len(days) * _EARLIER_SHARE
-        is_plausible = is_early or votes >= _FEW or key == title_key(paper.title)
-        claim = _claim(name, paper) if is_plausible else 0
-        if claim or (is_early and votes >= enough):
+        claim = _claim(name, paper) if is_early or votes >= _FEW or spelt.match(paper.title) else 0
+        is_credited = is_early and votes >= enough and key not in title_key(paper.title)
+        if claim > 1 and not (is_early or votes >= _FEW):
+            latecomers.append(paper)
+        elif claim or is_credited:
             standing = (claim != 1, -votes * (votes >= _FEW), claim or _NO_CLAIM)
-            order = (*standing, paper.published or "9", paper.id)
-            ranked.append((order, paper))
-    return [paper for _, paper in sorted(ranked, key=lambda each: each[0])]
+            ranked.append(((*standing, paper.published or "9", paper.id), paper))
+    likeliest = [paper for _, paper in sorted(ranked, key=lambda each: each[0])]
+    return likeliest and [*likeliest, *latecomers]
 
 
 def _claim(name: str, paper: Paper) -> int:
