@@ -59,7 +59,7 @@ def check(page):
     """Asserts that the page as it stands is accessible and fits its window."""
     axe = Axe()
 
-    def check(state):
+    def check(state, page=page):
         if folder := os.environ.get("SCREENSHOTS"):
             page.screenshot(path=f"{folder}/{state}.png")
         found = axe.run(page)

@@ -92,7 +92,7 @@ def test_screening_by_keyboard_then_searching_on(api, page, check):
     page.go_back()
     button(page, "Search on from them").click()
     expect(page.locator(".news")).to_be_visible()
-    expect(page.locator(".papers .paper").first).to_contain_text("You said yes.")
+    expect(page.locator(".papers .paper").first).to_contain_text("Marked yes.")
     assert held(api, run) == {order[0]: ("no", ""), order[1]: ("yes", "just my kind")}
     assert listed(page)[-1] == order[0]
     press(page, "?")

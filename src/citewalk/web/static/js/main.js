@@ -3,6 +3,7 @@
 import { html, render, useLayoutEffect, useRef } from "../vendor/preact.js";
 import { AnswerPage } from "./answer/page.js";
 import { path } from "./base/address.js";
+import { server } from "./base/server.js";
 import { HomePage } from "./home/page.js";
 import { LibraryPage } from "./library/page.js";
 import { RunPage } from "./run/page.js";
@@ -16,7 +17,8 @@ const PAGES = { runs: RunPage, answers: AnswerPage, library: LibraryPage, delete
 
 function Main() {
   const main = useRef();
-  const [kind, id] = path.value.split("/");
+  const { screener } = server.value;
+  const [kind, id] = screener ? ["runs", screener.run] : path.value.split("/");
   const Page = Object.hasOwn(PAGES, kind) ? PAGES[kind] : HomePage;
   useLayoutEffect(() => {
     closeDialog();

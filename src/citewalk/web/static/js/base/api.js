@@ -1,6 +1,8 @@
 import { remembered } from "./memory.js";
 
 export const token = remembered("token", "");
+/** A screener's token is one tab's, so that their link never displaces the owner's token. */
+export const invitation = remembered("invitation", "", "sessionStorage");
 
 export class ApiError extends Error {
   /** `status` is 0 when the server could not be reached. */
@@ -11,7 +13,8 @@ export class ApiError extends Error {
 }
 
 async function request(method, path, { body, signal, headers = {} } = {}) {
-  if (token.peek()) headers.Authorization = `Bearer ${token.peek()}`;
+  const key = invitation.peek() || token.peek();
+  if (key) headers.Authorization = `Bearer ${key}`;
   if (body) {
     const isFile = body instanceof Blob;
     headers["Content-Type"] = isFile ? "application/octet-stream" : "application/json";
@@ -39,6 +42,10 @@ export async function post(path, body) {
   const response = await request("POST", path, { body });
   return response.status === 204 ? null : response.json();
 }
+
+export const patch = (path, body) => request("PATCH", path, { body });
+
+export const text = async (path, body) => (await request("POST", path, { body })).text();
 
 export const remove = (path) => request("DELETE", path);
 

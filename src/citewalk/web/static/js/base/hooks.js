@@ -22,22 +22,25 @@ export function useKeys(actions) {
     const key = event.key.length === 1 ? event.key.toLowerCase() : event.key;
     if (!Object.hasOwn(actions, key)) return;
     event.preventDefault();
-    actions[key]();
+    actions[key](event);
   });
 }
 
 /** GETs `path`, and again when one of `causes` changes. The last reply stays until the next. */
-export function useFetched(path, ...causes) {
+export const useFetched = (path, ...causes) =>
+  useLoaded((signal) => api.get(path, signal), path, ...causes);
+
+export function useLoaded(load, ...causes) {
   const [state, setState] = useState({});
   const [attempt, setAttempt] = useState(0);
   useEffect(() => {
     const leaving = new AbortController();
-    api.get(path, leaving.signal).then(
-      (data) => setState({ data }),
+    load(leaving.signal).then(
+      (data) => leaving.signal.aborted || setState({ data }),
       (error) => leaving.signal.aborted || setState({ error }),
     );
     return () => leaving.abort();
-  }, [path, attempt, ...causes]);
+  }, [attempt, ...causes]);
   return { ...state, reload: () => setAttempt((attempts) => attempts + 1) };
 }
 

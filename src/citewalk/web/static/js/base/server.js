@@ -20,6 +20,9 @@ export async function readRuns() {
   if (read === latestRead) runs.value = found;
 }
 
+/** An invited screener may only screen their one review. */
+export const isOwner = () => !server.value.screener;
+
 export const hasOwnLibrary = () => Boolean(server.value.library && !server.value.library.demo);
 
-export const titleOf = (run) => run.query || "Papers like yours";
+export const titleOf = (run) => run.name || run.query || "Papers like yours";

@@ -2,18 +2,28 @@
 
 import { computed, signal } from "../../vendor/preact.js";
 import { go } from "../base/address.js";
+import * as api from "../base/api.js";
 import { remembered } from "../base/memory.js";
-import { server } from "../base/server.js";
+import { readRuns, server, titleOf } from "../base/server.js";
 import { lines } from "../base/text.js";
 
+const SENT_KEPT = 100;
 const BLANK = {
   text: "",
   /** "search" or "ask" once the user has chosen; until then it follows the text. */
   mode: null,
+  /** The run that this was taken from, as {run, title}, and whether to search into it. */
+  origin: null,
+  joins: false,
   after: "",
   before: "",
   must: "",
   mustNot: "",
+  /** Once the user has edited them, these replace the criteria and those in the text. */
+  conditions: null,
+  venue: "",
+  cites: "",
+  citedBy: "",
   named: "",
   seeds: [],
   skippedSources: [],
@@ -23,6 +33,8 @@ const BLANK = {
 };
 
 const written = remembered("draft", {}, "sessionStorage");
+/** The drafts that started the latest runs, as [run, draft]. A run keeps only their outcome. */
+const sent = remembered("sent", []);
 export const draft = computed(() => ({ ...BLANK, ...written.value }));
 /** The panel of options that is open under the box. */
 export const openPanel = signal(null);
@@ -31,7 +43,7 @@ export const updateDraft = (changes) => (written.value = { ...written.value, ...
 
 export function replaceDraft(values = {}) {
   written.value = values;
-  openPanel.value = values.seeds?.length ? "seeds" : null;
+  openPanel.value = values.conditions ? "criteria" : values.seeds?.length ? "seeds" : null;
 }
 
 export function editDraft(values) {
@@ -49,13 +61,16 @@ export const chosenSources = ({ skippedSources }) =>
   server.value.sources.filter((name) => !skippedSources.includes(name));
 
 /** A question for a fact is answered. One that asks for papers, or is long, is searched for. */
-export function modeOf({ mode, text, seeds, named, must, mustNot }) {
+export function modeOf({ mode, text, seeds, ...rest }) {
   const asksForFact =
     /^\s*(what|which|who|where|when|how (many|much|long|often))\b[^?\n]{0,200}\?\s*$/i.test(text) &&
     !/\b(papers?|stud(y|ies)|works?|research|articles?|literature|trials|methods|approaches|evidence|known)\b/i.test(
       text,
     );
-  return mode ?? (asksForFact && !(seeds.length || named || must || mustNot) ? "ask" : "search");
+  const isNarrowed = ["named", "must", "mustNot", "venue", "cites", "citedBy"].some(
+    (key) => rest[key],
+  );
+  return mode ?? (asksForFact && !seeds.length && !isNarrowed ? "ask" : "search");
 }
 
 const scopeOf = (draft) => ({
@@ -66,10 +81,15 @@ const scopeOf = (draft) => ({
 
 export const asQuestion = (draft) => ({ question: draft.text.trim(), ...scopeOf(draft) });
 
-export const asSearch = (draft) => ({
+const asSearch = (draft) => ({
   query: draft.text,
-  must: lines(draft.must),
-  must_not: lines(draft.mustNot),
+  into: draft.joins ? draft.origin.run : null,
+  ...(draft.conditions
+    ? { conditions: draft.conditions.filter(({ text }) => text.trim()) }
+    : { must: lines(draft.must), must_not: lines(draft.mustNot) }),
+  venue: lines(draft.venue),
+  cites: lines(draft.cites),
+  cited_by: lines(draft.citedBy),
   like: [...lines(draft.named), ...draft.seeds],
   depth: Number(draft.depth),
   effort: draft.effort,
@@ -77,8 +97,22 @@ export const asSearch = (draft) => ({
   ...scopeOf(draft),
 });
 
+export function keepDraft(run, values) {
+  const others = sent.value.filter(([other]) => other !== run).slice(0, SENT_KEPT);
+  sent.value = [[run, { ...values, seeds: [], named: "" }], ...others];
+}
+
+/** Gives the run's id. */
+export async function startSearch(values) {
+  const { run } = await api.post("runs", asSearch({ ...BLANK, ...values }));
+  if (run !== values.origin?.run) keepDraft(run, values);
+  readRuns();
+  return run;
+}
+
 /** The draft that would search for the same again. */
-export function draftOf({ query, understood, sources, papers, cannot_resume: isForeign }) {
+export function draftOf(result) {
+  const { run, query, understood, sources, papers, cannot_resume: isForeign } = result;
   // What was read from the text would otherwise outlive an edit of that text.
   const given = (value) => (value && !query.includes(value.replace(/-01-01$/, "")) ? value : "");
   const isUnused = (name) => !isForeign && !sources.some((source) => source.name === name);
@@ -91,12 +125,15 @@ export function draftOf({ query, understood, sources, papers, cannot_resume: isF
   });
   return {
     text: query,
-    mode: "search",
     after: given(understood.after),
     before: given(understood.before),
     must: understood.must.filter(given).join("\n"),
     mustNot: understood.must_not.filter(given).join("\n"),
     skippedSources: server.value.sources.filter(isUnused),
+    ...new Map(sent.value).get(run),
+    mode: "search",
+    origin: isForeign ? null : { run, title: titleOf(result) },
+    joins: false,
     seeds: papers.filter((paper) => paper.flags.includes("known")).map(asSeed),
   };
 }

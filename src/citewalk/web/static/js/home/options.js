@@ -5,6 +5,7 @@ import { server } from "../base/server.js";
 import { count, dotted, lines, shorten, sourceName } from "../base/text.js";
 import { chooseSeedFiles } from "../shell/files.js";
 import { Button, Choice, IconButton, Select } from "../ui/controls.js";
+import { Conditions } from "./conditions.js";
 import { chosenSources, draft, modeOf, openPanel, updateDraft } from "./draft.js";
 
 const DEPTHS = Object.entries([
@@ -38,6 +39,24 @@ const Dates = () => html`
   <p class="hint">
     A year, a month or a day. Nothing from after the end is used, even as a step on the way.
   </p>`;
+
+const Edited = ({ conditions }) => html`
+  <div class="wide">
+    <${Conditions} conditions=${conditions}
+      onChange=${(edited) => updateDraft({ conditions: edited })} />
+    <p class="hint">
+      ${"These replace any in the request. "}
+      <${Button} class="link" onClick=${() => updateDraft({ conditions: null })}>
+        Read them from it instead
+      <//>
+    </p>
+  </div>`;
+
+const Filters = () => html`
+  <div class="wide"><${Field} label="Published in" name="venue" placeholder="NeurIPS" /></div>
+  <${Field} label="Cites" name="cites" placeholder="A title or an id" />
+  <${Field} label="Is cited by" name="citedBy" placeholder="A title or an id" />
+  <p class="hint">The request can say these too: “Lancet papers not by Smith”.</p>`;
 
 const Criteria = () => html`
   <${Lines} label="A paper must" name="must" placeholder="report experiments" />
@@ -103,9 +122,16 @@ const PANELS = {
   criteria: {
     icon: "criteria",
     label: "Criteria",
-    Panel: Criteria,
-    summary: ({ must, mustNot }) =>
-      some(lines(`${must}\n${mustNot}`).length, "criterion", "criteria"),
+    Panel: ({ conditions }) => html`<${conditions ? Edited : Criteria} conditions=${conditions} />`,
+    summary: ({ must, mustNot, conditions }) =>
+      some((conditions ?? lines(`${must}\n${mustNot}`)).length, "criterion", "criteria"),
+  },
+  filters: {
+    icon: "filter",
+    label: "Filters",
+    Panel: Filters,
+    summary: ({ venue, cites, citedBy }) =>
+      some([venue, cites, citedBy].flatMap(lines).length, "filter"),
   },
   seeds: {
     icon: "paper",

@@ -3,15 +3,14 @@
 import { html, useEffect, useRef } from "../../vendor/preact.js";
 import { ask } from "../answer/kept.js";
 import { go } from "../base/address.js";
-import * as api from "../base/api.js";
 import { useTask, useTitle } from "../base/hooks.js";
-import { hasOwnLibrary, readRuns, server } from "../base/server.js";
-import { count, sourceName } from "../base/text.js";
+import { hasOwnLibrary, server } from "../base/server.js";
+import { count, shorten, sourceName } from "../base/text.js";
 import { chooseFiles } from "../shell/files.js";
-import { Button } from "../ui/controls.js";
+import { Button, Choice } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
 import { Busy, Failure, Skeleton } from "../ui/states.js";
-import { asQuestion, asSearch, draft, modeOf, replaceDraft, updateDraft } from "./draft.js";
+import { asQuestion, draft, modeOf, replaceDraft, startSearch, updateDraft } from "./draft.js";
 import { Options } from "./options.js";
 
 const EXAMPLES = {
@@ -34,6 +33,7 @@ export function HomePage() {
   const box = useRef();
   const starting = useTask();
   const mode = modeOf(draft.value);
+  const { origin, joins } = draft.value;
   useTitle("");
   useEffect(() => void starting.reset(), [draft.value]);
 
@@ -44,8 +44,7 @@ export function HomePage() {
       return replaceDraft();
     }
     starting.run(async () => {
-      const { run } = await api.post("runs", asSearch(draft.value));
-      readRuns();
+      const run = await startSearch(draft.value);
       if (!box.current) return; // the user has gone elsewhere
       replaceDraft();
       go(`#/runs/${run}`);
@@ -88,6 +87,11 @@ export function HomePage() {
           </div>
         </div>
         <${Options} />
+        ${origin && mode === "search" && html`
+          <${Choice} type="checkbox" checked=${joins}
+            onChange=${() => updateDraft({ joins: !joins })}>
+            Add what it finds to “${shorten(origin.title, 50)}”, which keeps your marks
+          <//>`}
       </form>
       <${Failure} error=${starting.error} />
       <div class="below">

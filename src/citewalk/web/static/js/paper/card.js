@@ -5,7 +5,7 @@ import { change, params } from "../base/address.js";
 import { number } from "../base/text.js";
 import { verdictOf } from "../run/store.js";
 import { Button } from "../ui/controls.js";
-import { Note, Verdicts } from "./decision.js";
+import { Exclusion, Note, Verdicts } from "./decision.js";
 import { Criteria, Reason } from "./reason.js";
 import { Abstract, Byline, Links, Title } from "./record.js";
 import { BriefTrail, Trail } from "./trail.js";
@@ -50,6 +50,7 @@ export function Card({ run, paper, open, alone, leaving, children }) {
             Note
           <//>
           <${Links} paper=${paper} />
+          ${paper.mark === "no" && html`<${Exclusion} run=${run} paper=${paper} />`}
           <${Verdicts} run=${run} paper=${paper} />
         </div>
         ${children}

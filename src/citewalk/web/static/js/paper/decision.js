@@ -2,15 +2,23 @@
 
 import { html, useLayoutEffect, useRef, useState } from "../../vendor/preact.js";
 import { shorten } from "../base/text.js";
-import { Button } from "../ui/controls.js";
+import { Button, Select } from "../ui/controls.js";
 import { toast, toastError } from "../ui/overlays.js";
 import { Failure } from "../ui/states.js";
 
-const VERDICTS = { yes: ["Yes", "check"], maybe: ["Maybe", "maybe"], no: ["No", "close"] };
+export const STAGES = { abstract: "Title and abstract", "full-text": "Full text" };
+export const VERDICTS = { yes: ["Yes", "check"], maybe: ["Maybe", "maybe"], no: ["No", "close"] };
 
-export const decide = (run, paper, mark) =>
+/** The reasons for which a paper may be excluded at a stage. */
+export const reasonsAt = (run, stage) => [
+  ...(run.review.value?.reasons ?? []),
+  ...(stage === "full-text" ? ["not retrieved"] : []),
+];
+
+/** Unless a `stage` is given, it changes the mark that the paper shows. */
+export const decide = (run, paper, mark, { stage = paper.stage ?? "abstract", reason = "" } = {}) =>
   run.marks
-    .save(paper, { mark })
+    .save(paper, { mark, stage, reason })
     .catch((error) => toast(`The mark was not saved. ${error.message}`));
 
 export const undo = (run) =>
@@ -27,6 +35,17 @@ export function Verdicts({ run, paper }) {
     <div class="marks" role="group" aria-label="Your verdict">
       ${Object.entries(VERDICTS).map(button)}
     </div>`;
+}
+
+/** Why a paper was marked no, in a review that has a list of reasons. */
+export function Exclusion({ run, paper }) {
+  const given = paper.exclusion_reason;
+  const reasons = [...new Set([...reasonsAt(run, paper.stage), given])].filter(Boolean);
+  if (!reasons.length) return null;
+  return html`
+    <${Select} class="exclusion" aria-label="Reason for exclusion" value=${given}
+      options=${[["", "No reason given"], ...reasons.map((reason) => [reason, reason])]}
+      onChoose=${(reason) => decide(run, paper, "no", { reason })} />`;
 }
 
 /** Shown if there is a note, and takes the focus whenever `calls` grows. Leaving it saves it. */
@@ -61,12 +80,12 @@ export function Note({ run, paper, calls }) {
       return;
     event.preventDefault();
     event.stopPropagation();
-    event.target.closest("[data-id]").focus();
+    event.target.closest("article").focus();
   };
   // An empty field stays if a click took the focus, or the button would move from under it.
   const onBlur = ({ target, relatedTarget }) => {
     save();
-    if (!relatedTarget || relatedTarget === target.closest("[data-id]")) setAnswered(calls);
+    if (!relatedTarget || relatedTarget === target.closest("article")) setAnswered(calls);
   };
   return html`
     <textarea ref=${field} class="note" rows="1" maxlength="2000" aria-label="Your note"

@@ -3,6 +3,7 @@
 import { html } from "../../vendor/preact.js";
 import { capital } from "../base/text.js";
 import { Icon } from "../ui/icon.js";
+import { placeOf } from "./record.js";
 
 const VERDICTS = {
   yes: "Selected.",
@@ -17,7 +18,9 @@ const line = (kind, verdict, text) =>
 export function Reason({ paper, finished }) {
   const { mark, judgement, judged_by: by, reason, quote } = paper;
   if (by === "user" || by === "assistant") {
-    if (mark) return line(mark, `${by === "user" ? "You" : "The assistant"} said ${mark}.`);
+    const where = paper.stage === "full-text" ? " on its full text" : "";
+    if (mark)
+      return line(mark, `${by === "user" ? "Marked" : "The assistant marked it"} ${mark}${where}.`);
     return paper.flags.includes("known") && line("yes", "You gave it as a seed.");
   }
   if (!by && !finished) return line("unjudged", "Not judged yet.");
@@ -33,11 +36,11 @@ export function Reason({ paper, finished }) {
 
 /** In brief each condition is a chip; with `whole`, a line with its quote. */
 export function Criteria({ paper: { criteria }, whole }) {
-  const row = ({ criterion, wanted, verdict, quote }) => {
+  const row = ({ criterion, wanted, preferred, verdict, quote, ...place }) => {
     const passes = (verdict === "met") === wanted;
     const [kind, icon] = passes
       ? ["yes", "check"]
-      : verdict === "not stated"
+      : verdict === "not stated" || preferred
         ? ["maybe", "maybe"]
         : ["no", "close"];
     const outcome = wanted ? verdict : passes ? "does not apply" : "applies";
@@ -45,9 +48,10 @@ export function Criteria({ paper: { criteria }, whole }) {
       <li class=${kind}>
         <${Icon} name=${icon} />
         <span>
-          ${!wanted && "Not: "}${criterion}${" "}
+          ${preferred ? "Prefer: " : !wanted && "Not: "}${criterion}${" "}
           <span class=${whole ? "hint" : "unseen"}>(${outcome})</span>
           ${whole && quote && html`<q>${quote}</q>`}
+          ${whole && quote && html`<span class="hint">${placeOf(place)}</span>`}
         </span>
       </li>`;
   };

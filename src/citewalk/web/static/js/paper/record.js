@@ -17,6 +17,12 @@ const PLACES = {
 const AUTHORS_IN_BRIEF = 3;
 const EXCERPT = 300;
 
+export const openLink = ({ link }) => /^https?:/i.test(link) && open(link, "_blank", "noreferrer");
+
+/** Where in a paper a quote stands. */
+export const placeOf = ({ section, page }) =>
+  dotted(section?.replaceAll(" > ", " › "), page && `page ${page}`);
+
 export const Title = ({ paper }) => html`<h3><${OutLink} to=${paper.link}>${paper.title}<//></h3>`;
 
 export function Byline({ paper, whole }) {
@@ -28,7 +34,7 @@ export function Byline({ paper, whole }) {
     : authors.join(", ");
   const tag = (flag) => html`
     <span class="tag ${flag.replaceAll(" ", "-")}">
-      ${flag === "known" ? "Your seed" : capital(flag)}
+      ${flag === "known" ? "Your seed" : capital(flag.replace("_", " "))}
     </span>`;
   return html`
     <p class="byline">

@@ -21,6 +21,11 @@ const inTiers =
   (...tiers) =>
   (papers) =>
     tiers.flatMap((tier) => papers.filter((paper) => tierOf(paper) === tier));
+const DECIDED = {
+  included: "Included by people",
+  excluded: "Excluded",
+  unscreened: "Still to screen",
+};
 const PARTS = {
   selected: ["Selected", inTiers(0)],
   maybe: ["Selected and maybe", inTiers(0, 1)],
@@ -28,6 +33,14 @@ const PARTS = {
 };
 
 export const showExport = (run) => showDialog("Export", html`<${Export} run=${run} />`);
+
+/** A file follows the server's marks, and all its papers, not those that happen to be shown. */
+async function scopeOf(run, part) {
+  await run.marks.read();
+  if (part in DECIDED) return { part };
+  await run.readAll();
+  return { papers: PARTS[part][1](run.papers.value).map((paper) => paper.id) };
+}
 
 function Export({ run }) {
   const sizeOf = (part) => PARTS[part][1](run.papers.value).length;
@@ -38,12 +51,13 @@ function Export({ run }) {
   const saving = useTask();
   const save = (format) =>
     saving.run(async () => {
-      // The file follows the server's marks, and all its papers, not those that happen to be shown.
-      await Promise.all([run.marks.read(), run.readAll()]);
-      const papers = PARTS[part][1](run.papers.value).map((paper) => paper.id);
-      await api.download(`${run.path}/export`, { format, papers });
+      await api.download(`${run.path}/export`, { format, ...(await scopeOf(run, part)) });
       closeDialog();
     });
+  const decided = ([name, label]) => html`
+    <${Choice} type="radio" name="part" checked=${name === part} onChange=${() => setPart(name)}>
+      ${label}
+    <//>`;
   const choice = ([name, [label]]) =>
     (name !== "maybe" || sizeOf("maybe") > sizeOf("selected")) &&
     html`
@@ -55,6 +69,7 @@ function Export({ run }) {
   return html`
     <div class="inline" role="radiogroup" aria-label="Which papers">
       ${Object.entries(PARTS).map(choice)}
+      ${run.marks.revision.value > 0 && Object.entries(DECIDED).map(decided)}
     </div>
     <div class="ways">${Object.entries(FORMATS).map(way)}</div>
     <${Failure} error=${saving.error} />`;

@@ -3,7 +3,7 @@
 import { html } from "../../vendor/preact.js";
 import { linkTo } from "../base/address.js";
 import { useTitle } from "../base/hooks.js";
-import { titleOf } from "../base/server.js";
+import { isOwner, titleOf } from "../base/server.js";
 import { count, number, shorten, sourceName } from "../base/text.js";
 import { draftOf, editDraft } from "../home/draft.js";
 import { Button } from "../ui/controls.js";
@@ -24,12 +24,16 @@ export function Head({ run }) {
       <div class="title-row">
         <div>
           <h1>${shorten(titleOf(result), 300)}</h1>
-          <${Understood} result=${result} />
+          ${result.name && html`<p class="hint">${shorten(result.query, 300)}</p>`}
+          <${Understood} run=${run} />
         </div>
         <div class="actions">
-          <${Button} class="quiet" icon="edit" onClick=${() => editDraft(draftOf(result))}>Edit<//>
+          <${Button} class="quiet" icon="edit" hidden=${!isOwner()}
+            onClick=${() => editDraft(draftOf(result))}>
+            Edit
+          <//>
           <${Button} icon="download" onClick=${() => showExport(run)}>Export<//>
-          ${!result.cannot_resume && html`
+          ${isOwner() && !result.cannot_resume && html`
             <${Button} class="primary onward steer" icon="arrow"
               aria-disabled=${!run.canResume.value}
               onClick=${() => run.resume()}>${NEXT[result.state] ?? "Resume"}<//>`}
@@ -56,7 +60,7 @@ function Activity({ run }) {
     { stop: "Stopping", resume: "Starting" }[waitingFor] ?? said[state] ?? ENDINGS[state];
   const icon = offline || state === "failed" ? "warning" : state === "finished" ? "check" : "stop";
   return html`
-    ${state === "running" && html`
+    ${state === "running" && isOwner() && html`
       <${Button} class="stop" icon="stop" aria-disabled=${Boolean(waitingFor)}
         onClick=${() => run.stop()}>
         Stop
@@ -103,7 +107,7 @@ function Notices({ run }) {
       isOutage(warning)
         ? notice("warning", state !== "failed" && warning)
         : notice("info", warning))}
-    ${notice("info", foreign)}
+    ${notice("info", isOwner() && foreign)}
     ${news && state !== "running" && !run.waitingFor.value && html`<${News} ...${news} />`}`;
 }
 

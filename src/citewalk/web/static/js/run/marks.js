@@ -3,22 +3,29 @@
 import { signal } from "../../vendor/preact.js";
 import * as api from "../base/api.js";
 
-const UNMARKED = { mark: null, note: "" };
+const UNMARKED = { mark: null, note: "", stage: null, reason: "" };
+
+const decisionOf = ({ mark, note, stage, exclusion_reason: reason }) => ({
+  mark,
+  note,
+  stage,
+  reason,
+});
 
 export class Marks {
   /** The ids of the papers that were marked here since the run last searched. */
   recent = signal(new Set());
-  /** An id's {mark, note}, or null before the first read. */
+  /** It changes whenever anybody's decisions on the server do. */
+  revision = signal(null);
+  /** An id's {mark, note, stage, reason}, or null before the first read. */
   #held = signal(null);
   #unsaved = signal([]);
-  #revision = null;
+  #isGuessed = false;
   #queue = Promise.resolve();
-  #papers = [];
 
-  /** `onOutdated` is called when the run's papers must be read again to fit the marks. */
-  constructor(path, onOutdated) {
-    this.path = path;
-    this.onOutdated = onOutdated;
+  constructor(run) {
+    this.run = run;
+    this.path = run.path;
   }
 
   /** Whether leaving the page would lose a change. The one that is being sent outlives it. */
@@ -26,41 +33,36 @@ export class Marks {
     return this.#unsaved.value.length > 1;
   }
 
-  /** A paper that does not change stays the same object, so its card is not drawn again. */
-  applyTo(papers) {
-    const [held, unsaved] = [this.#held.value, this.#unsaved.value];
-    this.#papers = papers;
-    return papers.map((paper) => {
-      const stored = held ? (held.get(paper.ids.find((id) => held.has(id))) ?? UNMARKED) : paper;
-      const changes = unsaved
-        .filter(({ id }) => paper.ids.includes(id))
-        .map(({ change }) => change);
-      const { mark, note } = changes.length ? Object.assign({}, stored, ...changes) : stored;
-      if (mark === paper.mark && note === paper.note) return paper;
-      // The result gives an old mark as the judgement, which has no force any more.
-      const isOutdated = paper.mark && paper.mark !== mark;
-      return {
-        ...paper,
-        mark,
-        note,
-        ...(isOutdated && { judgement: "unjudged", judged_by: "user" }),
-      };
-    });
+  /** The paper as it is marked now. If that is no news it is the same object, and not redrawn. */
+  applyTo(paper) {
+    const [held, given] = [this.#held.value, decisionOf(paper)];
+    const stored = held ? (held.get(paper.ids.find((id) => held.has(id))) ?? UNMARKED) : given;
+    const unsaved = this.#unsaved.value.filter(({ id }) => paper.ids.includes(id));
+    const now = unsaved.reduce((state, { change }) => ({ ...state, ...change }), stored);
+    if (Object.keys(now).every((key) => now[key] === given[key])) return paper;
+    // The result gives an old mark as the judgement, which has no force any more.
+    const outdated = paper.mark &&
+      paper.mark !== now.mark && { judgement: "unjudged", judged_by: "user" };
+    return {
+      ...paper,
+      ...outdated,
+      mark: now.mark,
+      note: now.note,
+      stage: now.stage,
+      exclusion_reason: now.reason,
+    };
   }
 
-  /** `change` is {mark} or {note}. It shows at once, and goes again if the server refuses. */
+  /** `change` is {mark, stage, reason} or {note}. It shows at once, and goes if it is refused. */
   save({ id }, change) {
     const write = { id, change };
+    const { mark: verdict, ...rest } = change;
     this.#unsaved.value = [...this.#unsaved.value, write];
-    return this.#inTurn(async () => {
+    return this.inTurn(async () => {
       try {
-        await api.post(`${this.path}/marks`, {
-          paper: id,
-          verdict: change.mark,
-          note: change.note,
-        });
-        if (change.mark) this.recent.value = new Set(this.recent.value).add(id);
-        this.#keep(write);
+        await api.post(`${this.path}/marks`, { paper: id, verdict, ...rest });
+        if (verdict) this.recent.value = new Set(this.recent.value).add(id);
+        this.#guess(write);
       } finally {
         this.#unsaved.value = this.#unsaved.value.filter((other) => other !== write);
       }
@@ -69,49 +71,49 @@ export class Marks {
 
   /** Gives {paper, title, mark}: the paper whose decision was undone, as it is now. */
   undo() {
-    return this.#inTurn(async () => {
+    return this.inTurn(async () => {
       const undone = await api.post(`${this.path}/undo`);
-      this.#keep({ id: undone.paper, change: { mark: undone.mark, note: undone.note } });
+      await this.#read();
       return undone;
     });
   }
 
   read() {
-    return this.#inTurn(async () => {
-      const { revision, marks } = await api.get(`${this.path}/marks`);
-      if (revision === this.#revision) return;
-      this.#revision = revision;
-      this.#hold(new Map(Object.entries(marks)));
-    });
-  }
-
-  saved() {
-    return this.#queue;
-  }
-
-  #keep({ id, change }) {
-    const held = new Map(this.#held.value ?? this.#papers.map((paper) => [paper.id, paper]));
-    const key = this.#paperWith(id)?.ids.find((each) => held.has(each)) ?? id;
-    const { mark, note } = { ...UNMARKED, ...held.get(key), ...change };
-    this.#hold(held.set(key, { mark, note }));
-  }
-
-  #hold(held) {
-    const before = this.#held.value ?? held;
-    const isStranger = (id) => !before.has(id) && !this.#paperWith(id);
-    const lostItsMark = (paper) => paper.mark && !paper.ids.some((id) => held.get(id)?.mark);
-    if ([...held.keys()].some(isStranger) || this.#papers.some(lostItsMark)) this.onOutdated();
-    this.#held.value = held;
-  }
-
-  #paperWith(id) {
-    return this.#papers.find((paper) => paper.ids.includes(id));
+    return this.inTurn(() => this.#read());
   }
 
   /** Reads and writes take turns, so that no reply is older than a change already shown. */
-  #inTurn(work) {
+  inTurn(work) {
     const done = this.#queue.then(work);
     this.#queue = done.catch(() => {});
     return done;
+  }
+
+  async #read() {
+    const { revision, marks } = await api.get(`${this.path}/marks`);
+    if (revision === this.revision.value && !this.#isGuessed) return;
+    const held = new Map(Object.entries(marks));
+    const [before, byId] = [this.#held.value ?? held, this.run.byId.value];
+    if ([...held.keys()].some((id) => !before.has(id) && !byId.has(id))) this.run.refresh();
+    this.#hold(held);
+    this.#isGuessed = false;
+    this.revision.value = revision;
+    if (this.run.review.value?.is_team) this.run.readReview().catch(() => {}); // for its conflicts
+  }
+
+  /** What the server has made of a change, until the next read tells. In a team it may differ. */
+  #guess({ id, change }) {
+    const papers = this.run.result.value.papers;
+    const held = new Map(this.#held.value ?? papers.map((paper) => [paper.id, decisionOf(paper)]));
+    const key = this.run.byId.value.get(id)?.ids.find((each) => held.has(each)) ?? id;
+    this.#hold(held.set(key, { ...UNMARKED, ...held.get(key), ...change }));
+    this.#isGuessed = true;
+  }
+
+  /** Only the server knows the Selector's judgement of a paper whose mark has gone. */
+  #hold(held) {
+    const lostItsMark = (paper) => paper.mark && !paper.ids.some((id) => held.get(id)?.mark);
+    if (this.run.result.value?.papers.some(lostItsMark)) this.run.refresh();
+    this.#held.value = held;
   }
 }

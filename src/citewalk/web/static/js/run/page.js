@@ -6,6 +6,7 @@ import { useEvent, useKeys } from "../base/hooks.js";
 import { count } from "../base/text.js";
 import { decide, undo } from "../paper/decision.js";
 import { PaperPane } from "../paper/pane.js";
+import { openLink } from "../paper/record.js";
 import { Button, Tabs } from "../ui/controls.js";
 import { Empty, Skeleton } from "../ui/states.js";
 import { Head } from "./head.js";
@@ -22,6 +23,9 @@ export function RunPage({ id }) {
         <a class="button primary" href="#/">Start a new search</a>
         <a href="#/deleted">Look among the deleted searches</a>
       <//>`;
+  if (error?.status === 401)
+    return html`
+      <${Empty} icon="lock" level="1" title="No longer admitted" text=${error.message} />`;
   if (run.result.value) return html`<${Shown} run=${run} />`;
   if (error)
     return html`
@@ -30,8 +34,13 @@ export function RunPage({ id }) {
 }
 
 function Shown({ run }) {
-  const name = param("view", VIEWS);
-  const { View, showsPaper } = VIEWS[name];
+  const views = Object.fromEntries(
+    Object.entries(VIEWS)
+      .filter(([name, view]) => name === param("view") || (view.applies?.(run) ?? true))
+      .map(([name, view]) => [name, { ...view, count: view.count?.(run) }]),
+  );
+  const name = param("view", views);
+  const { View, showsPaper } = views[name];
   usePaperKeys(run);
   useEvent("beforeunload", (event) => {
     document.activeElement.blur(); // which saves a note
@@ -40,7 +49,7 @@ function Shown({ run }) {
   return html`
     <div class="page" data-view=${name}>
       <${Head} run=${run} />
-      <${Tabs} views=${VIEWS} resets=${{ paper: "" }} />
+      <${Tabs} views=${views} resets=${{ paper: "" }} />
       <${View} run=${run} />
       ${!showsPaper && html`<${PaperPane} run=${run} />`}
       <${Prompt} run=${run} />
@@ -49,10 +58,10 @@ function Shown({ run }) {
 
 /** They act on the paper that has the focus: in any view, an element with a `data-id`. */
 function usePaperKeys(run) {
-  const withPaper = (act) => () => {
+  const withPaper = (act) => (event) => {
     const node = document.activeElement.closest("[data-id]");
     const paper = run.byId.value.get(node?.dataset.id);
-    if (paper) act(paper, node);
+    if (paper && !event.repeat) act(paper, node);
   };
   const mark = (verdict) =>
     withPaper((paper, node) => {
@@ -64,8 +73,8 @@ function usePaperKeys(run) {
     m: mark("maybe"),
     n: mark("no"),
     c: withPaper((_, node) => node.querySelector(".write-note")?.click()),
-    o: withPaper(({ link }) => /^https?:/i.test(link) && open(link, "_blank", "noreferrer")),
-    u: () => undo(run),
+    o: withPaper(openLink),
+    u: (event) => event.repeat || undo(run),
     s: () => run.resume(),
   });
 }

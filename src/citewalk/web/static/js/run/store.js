@@ -2,7 +2,7 @@
 
 import { batch, computed, signal } from "../../vendor/preact.js";
 import * as api from "../base/api.js";
-import { readRuns } from "../base/server.js";
+import { isOwner, readRuns } from "../base/server.js";
 import { toastError } from "../ui/overlays.js";
 import { Marks } from "./marks.js";
 
@@ -21,6 +21,8 @@ const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, mil
 export class RunStore {
   /** What GET /api/runs/RUN gave last. Its papers' marks may be old: read `papers` instead. */
   result = signal(null);
+  /** What GET …/review gave: the reasons for exclusion, the screeners and their conflicts. */
+  review = signal(null);
   /** Why the server could not be read, until it can again. */
   error = signal(null);
   /** "stop" or "resume", while the server has not answered. */
@@ -33,10 +35,14 @@ export class RunStore {
   running = computed(() => this.result.value?.state === "running");
   finished = computed(() => this.result.value?.state === "finished");
   canResume = computed(
-    () => !(this.running.value || this.waitingFor.value || this.result.value?.cannot_resume),
+    () =>
+      isOwner() &&
+      !(this.running.value || this.waitingFor.value || this.result.value?.cannot_resume),
   );
   /** Best first, each with its `rank`, and the `mark` and `note` that it has now. */
-  papers = computed(() => this.marks.applyTo(this.result.value?.papers ?? []));
+  papers = computed(
+    () => this.result.value?.papers.map((paper) => this.marks.applyTo(paper)) ?? [],
+  );
   byId = computed(() => byAnyId(this.papers.value));
 
   #leaving = new AbortController();
@@ -47,7 +53,7 @@ export class RunStore {
 
   constructor(id) {
     this.path = `runs/${id}`;
-    this.marks = new Marks(this.path, () => this.refresh());
+    this.marks = new Marks(this);
   }
 
   /** Follows the server until the function that it returns is called. */
@@ -58,19 +64,32 @@ export class RunStore {
       .then(() => {
         this.#poll((signal) => this.#listen(signal));
         this.#poll(() => this.marks.read());
+        this.#poll(() => this.readReview(), 5 * BETWEEN_POLLS);
       });
     return () => this.#leaving.abort();
   }
 
   stop() {
-    return this.#command("stop");
+    return this.#command("stop", `${this.path}/stop`).catch(toastError);
   }
 
   async resume() {
     if (!this.canResume.value) return;
     this.reorders.value++;
     scrollTo(0, 0);
-    if (await this.#command("resume")) this.marks.recent.value = new Set();
+    const forgetRecent = () => (this.marks.recent.value = new Set());
+    await this.#command("resume", `${this.path}/resume`).then(forgetRecent, toastError);
+  }
+
+  /** Judges the run's papers by these conditions, in place of its own. */
+  readAgain(conditions) {
+    this.reorders.value++;
+    return this.#command("resume", "runs", { into: this.result.value.run, conditions });
+  }
+
+  async readReview() {
+    const review = await api.get(`${this.path}/review`, this.#leaving.signal);
+    if (JSON.stringify(review) !== JSON.stringify(this.review.value)) this.review.value = review;
   }
 
   /** Says yes to a paper that the run may not hold yet. */
@@ -122,15 +141,17 @@ export class RunStore {
     if (before && before.state !== result.state) readRuns();
   }
 
-  async #command(name) {
-    if (this.waitingFor.value) return false;
+  async #command(name, path, body) {
+    if (this.waitingFor.value) return;
     this.waitingFor.value = name;
-    await this.marks.saved();
-    const taken = await api.post(`${this.path}/${name}`).catch((error) => void toastError(error));
-    await this.refresh();
-    this.waitingFor.value = null;
-    this.#commands.dispatchEvent(new Event("done"));
-    return Boolean(taken);
+    try {
+      await this.marks.inTurn(() => {});
+      await api.post(path, body);
+    } finally {
+      await this.refresh();
+      this.waitingFor.value = null;
+      this.#commands.dispatchEvent(new Event("done"));
+    }
   }
 
   /** An idle run's stream ends at once, so this also notices a Search on from another tab. */
@@ -143,7 +164,7 @@ export class RunStore {
   }
 
   /** A browser allows six connections to a server, so a hidden tab gives its own up. */
-  async #poll(read) {
+  async #poll(read, between = BETWEEN_POLLS) {
     while (!this.#leaving.signal.aborted) {
       const round = new AbortController();
       const signal = AbortSignal.any([this.#leaving.signal, round.signal]);
@@ -157,7 +178,7 @@ export class RunStore {
         signal.addEventListener("abort", goOn);
         addEventListener("focus", goOn, { signal });
         this.#commands.addEventListener("done", goOn, { signal });
-        setTimeout(goOn, signal.aborted ? 0 : BETWEEN_POLLS);
+        setTimeout(goOn, signal.aborted ? 0 : between);
       });
       round.abort();
     }

@@ -4,10 +4,11 @@ import { html, useState } from "../../vendor/preact.js";
 import { go } from "../base/address.js";
 import * as api from "../base/api.js";
 import { useEvent } from "../base/hooks.js";
-import { hasOwnLibrary, readServer, server } from "../base/server.js";
+import { hasOwnLibrary, isOwner, readServer, server } from "../base/server.js";
 import { count, number } from "../base/text.js";
 import { addSeeds } from "../home/draft.js";
 import { ImportReport, joinReports } from "../library/report.js";
+import { Unpacking } from "../review/unpacking.js";
 import { Button, Way } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
 import { closeDialog, showDialog } from "../ui/overlays.js";
@@ -16,7 +17,7 @@ import { Busy, Notice } from "../ui/states.js";
 export function DropCover() {
   const [shown, setShown] = useState(false);
   const withFiles = (act) => (event) => {
-    if (!event.dataTransfer.types.includes("Files")) return;
+    if (!isOwner() || !event.dataTransfer.types.includes("Files")) return;
     event.preventDefault();
     setShown(event.type === "dragover");
     act?.([...event.dataTransfer.files]);
@@ -47,6 +48,8 @@ const show = (files, content) =>
 
 function offer(files) {
   if (!files.length) return;
+  if (files.every((file) => file.name.endsWith(".review")))
+    return show(files, html`<${Unpacking} files=${files} />`);
   show(
     files,
     html`

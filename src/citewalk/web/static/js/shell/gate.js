@@ -1,11 +1,25 @@
 // Shows the page once the server has answered, and asks for its token if it wants one.
 
 import { html, useLayoutEffect, useRef } from "../../vendor/preact.js";
-import { token } from "../base/api.js";
+import { linkTo, param, params } from "../base/address.js";
+import { invitation, token } from "../base/api.js";
 import { useTask } from "../base/hooks.js";
 import { readServer, server } from "../base/server.js";
 import { Button } from "../ui/controls.js";
 import { Empty, Notice } from "../ui/states.js";
+
+/** The token leaves the address at once, so that no copied link holds it. */
+params.subscribe(() => {
+  if (!/^[!-~]+$/.test(param("invitation"))) return;
+  invitation.value = param("invitation");
+  location.replace(linkTo({ invitation: "" }));
+  if (server.peek()) location.reload();
+});
+
+export function leave() {
+  (invitation.value ? invitation : token).value = "";
+  location.reload();
+}
 
 export function Gate({ children }) {
   const { error, run } = useTask();
@@ -13,11 +27,13 @@ export function Gate({ children }) {
   useLayoutEffect(start, []);
   if (server.value) return children;
   if (!error) return null;
-  if (error.status === 401) return html`<main><${TokenForm} start=${start} /></main>`;
+  if (error.status === 401 && !invitation.value)
+    return html`<main><${TokenForm} start=${start} /></main>`;
   return html`
     <main>
       <${Empty} icon="warning" level="1" title="Can't start" text=${error.message}>
         <${Button} class="primary" onClick=${start}>Try again<//>
+        ${invitation.value && html`<${Button} onClick=${leave}>Forget this invitation<//>`}
       <//>
     </main>`;
 }

@@ -4,6 +4,7 @@ import { showDialog } from "../ui/overlays.js";
 const KEYS = [
   [["j", "k"], "Next and previous paper. On the map, the arrows too"],
   [["y", "m", "n"], "Mark it yes, maybe or no, and move on"],
+  [["1", "9"], "When screening, exclude it for that reason"],
   [["u"], "Undo the last decision"],
   [["c"], "Write a note on it"],
   [["Enter"], "Show the abstract and the trail"],

@@ -9,6 +9,7 @@ import { count, dotted, sourceName } from "../base/text.js";
 import { Button, IconButton } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
 import { chooseFiles } from "./files.js";
+import { leave } from "./gate.js";
 import { showKeys } from "./help.js";
 import { Past } from "./past.js";
 
@@ -27,6 +28,11 @@ const Brand = () =>
 
 export function Sidebar() {
   const [open, setOpen] = useState(false); // on a narrow screen
+  const { screener } = server.value;
+  const showBin = () => {
+    setOpen(false);
+    go("#/deleted");
+  };
   useKeys({ "?": showKeys });
   useEvent("keydown", (event) => event.key === "Escape" && setOpen(false));
   useEvent("click", ({ target }) => {
@@ -37,22 +43,26 @@ export function Sidebar() {
       <${IconButton} icon="menu" label="Past searches" aria-controls="sidebar"
         aria-expanded=${open} onClick=${() => setOpen(!open)} />
       <${Brand} />
-      <${IconButton} icon="plus" label="New search" onClick=${() => go("#/")} />
+      <${IconButton} icon="plus" label="New search" hidden=${Boolean(screener)}
+        onClick=${() => go("#/")} />
     </header>
     <nav id="sidebar" class="sidebar" aria-label="Searches" data-open=${open}>
       <${Button} class="skip" onClick=${() => document.querySelector("main").focus()}>
         Skip to the content
       <//>
       <${Brand} />
-      <a class="button new-search" href="#/"><${Icon} name="plus" />New search</a>
-      <${Past} />
-      <${Holdings} />
+      ${screener
+        ? html`<p class="past">Screening as <b>${screener.name}</b></p>`
+        : html`
+            <a class="button new-search" href="#/"><${Icon} name="plus" />New search</a>
+            <${Past} />
+            <${Holdings} />`}
       <div class="sidebar-tools">
-        <${Button} class="quiet" icon="upload" onClick=${chooseFiles}>Import a file<//>
-        <${IconButton} icon="trash" label="Deleted searches" onClick=${() => {
-          setOpen(false);
-          go("#/deleted");
-        }} />
+        ${screener
+          ? html`<${Button} class="quiet" icon="lock" onClick=${leave}>Leave<//>`
+          : html`
+              <${Button} class="quiet" icon="upload" onClick=${chooseFiles}>Import a file<//>
+              <${IconButton} icon="trash" label="Deleted searches" onClick=${showBin} />`}
         <${IconButton} icon="keys" label="Keyboard shortcuts" onClick=${showKeys} />
         <${IconButton} icon="moon" label="Switch between light and dark" onClick=${switchTheme} />
       </div>

@@ -1,4 +1,4 @@
-import { html } from "../../vendor/preact.js";
+import { html, useLayoutEffect, useRef } from "../../vendor/preact.js";
 import { change, linkTo, param } from "../base/address.js";
 import { Icon } from "./icon.js";
 
@@ -17,6 +17,15 @@ export const Way = ({ icon, name, children, ...rest }) => html`
   <button type="button" class="way" ...${rest}>
     <${Icon} name=${icon} /><span><b>${name}</b>${children}</span>
   </button>`;
+
+/** `onValues` is given the fields' values by name, and the form. */
+export function Form({ onValues, ...rest }) {
+  const onSubmit = (event) => {
+    event.preventDefault();
+    onValues(Object.fromEntries(new FormData(event.target)), event.target);
+  };
+  return html`<form onSubmit=${onSubmit} ...${rest} />`;
+}
 
 export const Choice = ({ children, ...rest }) =>
   html`<label class="choice"><input ...${rest} />${children}</label>`;
@@ -37,10 +46,18 @@ export const SearchField = ({ label, resets, ...rest }) => html`
 
 /** One link for each of `views`, which lives in the address as `view`. */
 export function Tabs({ views, resets }) {
-  const tab = ([name, { label }], place) => html`
+  const tabs = useRef();
+  useLayoutEffect(() => {
+    const { offsetLeft, offsetWidth } = tabs.current.querySelector("[aria-current]");
+    tabs.current.scrollLeft = offsetLeft + (offsetWidth - innerWidth) / 2; // on a phone
+  }, [param("view")]);
+  const tab = ([name, { label, count }], place) => html`
     <a key=${name} class="tab ${name}-tab" href=${linkTo({ view: place > 0 && name, ...resets })}
-      aria-current=${name === param("view", views) ? "page" : null}>${label}</a>`;
-  return html`<nav class="tabs" aria-label="Views">${Object.entries(views).map(tab)}</nav>`;
+      aria-current=${name === param("view", views) ? "page" : null}>
+      ${label}${count > 0 && html` <span class="tag new">${count}</span>`}
+    </a>`;
+  return html`
+    <nav ref=${tabs} class="tabs" aria-label="Views">${Object.entries(views).map(tab)}</nav>`;
 }
 
 /** A link out of the page. Anything but http(s) stays plain text. */

@@ -18,6 +18,7 @@ export function View({ run }) {
     crawler,
     selector,
     usage,
+    hits,
     run: id,
   } = run.result.value;
   const [running, hasCurve] = [run.running.value, coverage.curve.length > 0];
@@ -38,6 +39,7 @@ export function View({ run }) {
       <dl class="facts">
         ${fact("Topic", shorten(understood.topic, 240))}
         ${fact("Sources", sources.map((source) => sourceName(source.name)).join(", "))}
+        ${fact("Hits", hits !== null && number(hits))}
         ${fact("Crawler", crawler)}${fact("Selector", selector)}
         ${fact("Tokens", tokens > 0 && number(tokens))}${fact("Run", id)}
       </dl>
