@@ -19,6 +19,7 @@ from citewalk.library.library import Library
 from citewalk.library.opening import open_library
 from citewalk.models.checker import Checker
 from citewalk.models.encoders import CrossEncoder, Embedder, Vectors
+from citewalk.models.entailer import Entailer
 
 DEMO = ":demo:"
 DEMO_WARNING = "The demo holds real papers, but its abstracts are model-written summaries."
@@ -54,6 +55,7 @@ class Workspace:
         scores = self.cache if cached else None
         self.embedder = Embedder(settings.embedding_model, settings, scores)
         self.cross_encoder = CrossEncoder(settings.cross_encoder, settings, scores)
+        self.entailer = Entailer(settings.condition_model, settings, scores)
         self.checker = Checker(settings.checker_model, settings, scores)
 
     def __enter__(self) -> Self:

@@ -108,6 +108,10 @@ class CriterionVerdict:
     verdict: Literal["met", "not met", "not stated"]
     """Whether the paper is or does what `criterion` says."""
     quote: str = ""
+    probability: float | None = None
+    """That it is met, where the reader gives one."""
+    preferred: bool = False
+    """True if a paper may do without it."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -56,9 +56,13 @@ class Settings(Section):
         "distilbert/distilbert-base-cased-distilled-squad",
         description="The extractive reader of `ask` without a model: a hub name or a folder.",
     )
+    condition_model: str = Field(
+        "MoritzLaurer/deberta-v3-base-zeroshot-v2.0",
+        description="The DeBERTa-v3 entailment model that reads conditions: a hub name or a folder.",
+    )
     checker_model: str = Field(
         "google/flan-t5-base",
-        description="The Flan-T5 model that checks conditions and answers: a hub name or a folder.",
+        description="The Flan-T5 model that checks answers: a hub name or a folder.",
     )
     models_dir: Path = Field(
         default_factory=lambda: home() / "models",

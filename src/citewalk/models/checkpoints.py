@@ -25,6 +25,7 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 _FILES = ("config.json", "tokenizer.json", "model.safetensors")
 _GRAPH_VERSION = 1
+_LARGE = {"replies": "Flan-T5", "claim": "DeBERTa-v3"}
 _PROBE_QUERY = "how does sleep affect memory"
 _PROBES = (
     "Sleep deprivation impairs the consolidation of memories in healthy adults.",
@@ -116,9 +117,9 @@ def _build(name: str, checkpoint: Path, head: "Head", folder: Path) -> None:
 
     try:
         config = json.loads((checkpoint / "config.json").read_text(encoding="utf-8"))
-        graph = _t5(config, checkpoint) if head == "replies" else _bert(config, checkpoint, head)
+        graph = (_large if head in _LARGE else _bert)(config, checkpoint, head)
     except (KeyError, ValueError, TypeError, SafetensorError) as error:
-        family = "Flan-T5" if head == "replies" else "BERT"
+        family = _LARGE.get(head, "BERT")
         raise CitewalkError(
             f"{name} is not a {family} checkpoint of the kind needed here ({error}). "
             "Choose another."
@@ -140,14 +141,16 @@ def _bert(config: dict[str, Any], checkpoint: Path, head: "Head") -> bytes:
     return small if _agree(exact, small, load_tokenizer(checkpoint)) else exact
 
 
-def _t5(config: dict[str, Any], checkpoint: Path) -> bytes:
+def _large(config: dict[str, Any], checkpoint: Path, head: "Head") -> bytes:
     """One tensor is read at a time. An fp32 twin would take gigabytes, so the tests compare it."""
     from safetensors import safe_open
 
+    from citewalk.models.deberta_graph import build_deberta_graph
     from citewalk.models.t5_graph import build_t5_graph
 
+    build = build_t5_graph if head == "replies" else build_deberta_graph
     with safe_open(checkpoint / "model.safetensors", "numpy") as weights:
-        return build_t5_graph(config, weights.get_tensor)
+        return build(config, weights.get_tensor)
 
 
 def load_tokenizer(folder: Path) -> Any:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import TensorProto, helper, numpy_helper
 
-Head = Literal["mean", "score", "span", "replies"]
+Head = Literal["mean", "score", "span", "replies", "claim"]
 Precision = Literal["int8", "fp32"]
 Weights = dict[str, NDArray[Any]]
 

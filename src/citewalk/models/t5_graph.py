@@ -3,23 +3,14 @@
 Nothing is generated: the decoder reads all the given replies to one prompt in one pass.
 """
 
-from collections.abc import Callable
-from functools import reduce
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 from onnx import TensorProto, helper
 
-from citewalk.models.graph import FUSED, WEIGHT_RANGE, Builder
+from citewalk.models.graph import FUSED
+from citewalk.models.turned_graph import Tensors, TurnedGraph
 
-Tensors = Callable[[str], NDArray[Any]]
-
-# A few of T5's activations are so large that the rest would round to nothing. Turning the inputs
-# and the weights by one orthogonal (Hadamard) matrix spreads them out and leaves the product as
-# it was, which cuts the error from .45 to .15 in log-odds.
-_BLOCK = 64
-_TURN = (reduce(np.kron, [np.array([[1, 1], [1, -1]])] * 6) / np.sqrt(_BLOCK)).astype(np.float32)
 _UNSEEN = -1e9
 
 
@@ -40,20 +31,16 @@ def build_t5_graph(config: dict[str, Any], tensor: Tensors) -> bytes:
     return graph.serialise(inputs, graph.node("LogSoftmax", [graph.linear(replies, "lm_head")]))
 
 
-class _Graph(Builder):
+class _Graph(TurnedGraph):
     def __init__(self, config: dict[str, Any], tensor: Tensors) -> None:
-        super().__init__()
-        self._config, self._tensor = config, tensor
-        self._words = self.constant(tensor("shared.weight").astype(np.float16))
-        self._turn = self.constant(_TURN)
-        self._step, self._zero = self.constant(np.float32(1 / 127)), self.constant(np.uint8(128))
-        self._in_bytes: dict[str, tuple[str, str]] = {}
+        super().__init__(config, tensor)
+        self._words = self.table("shared")
 
     def stack(self, name: str, tokens: str, layers: int, prompt: str = "") -> str:
         """The encoder, or with the encoded `prompt` the decoder."""
         words = self.node("Gather", [self._words, tokens])
         hidden = self.node("Cast", [words], to=TensorProto.FLOAT)
-        table = self._weight(f"{name}.block.0.layer.0.SelfAttention.relative_attention_bias")
+        table = self.weight(f"{name}.block.0.layer.0.SelfAttention.relative_attention_bias")
         table = np.vstack([table, np.full_like(table[:1], _UNSEEN)]).T
         bias = self.node("Gather", [self.constant(table), f"{tokens}_buckets"], axis=1)
         for block in range(layers):
@@ -69,28 +56,8 @@ class _Graph(Builder):
             hidden = self.node("Add", [hidden, fed])
         return self._norm(hidden, f"{name}.final_layer_norm")
 
-    def linear(self, source: str, name: str) -> str:
-        matrix = self._weight(name)
-        matrix = (matrix.reshape(-1, _BLOCK) @ _TURN).reshape(matrix.shape)
-        scale = np.maximum(np.abs(matrix).max(axis=1), 1e-8) / WEIGHT_RANGE
-        weights = self.constant(np.round(matrix / scale[:, None]).astype(np.int8).T)
-        if source not in self._in_bytes:
-            self._in_bytes[source] = self._quantise(source, matrix.shape[1])
-        rounded, largest = self._in_bytes[source]
-        inputs = [rounded, weights, self._step, self.constant(scale), self._zero]
-        return self.node("Mul", [self.node("MatMulIntegerToFloat", inputs, domain=FUSED), largest])
-
-    def _quantise(self, source: str, width: int) -> tuple[str, str]:
-        """Each token has its own scale, so no reply's score depends on another's."""
-        turned = self.reshape(
-            self.node("MatMul", [self.reshape(source, _BLOCK), self._turn]), width
-        )
-        largest = self.node("ReduceMax", [self.node("Abs", [turned])], axes=[1])
-        scaled = self.node("Div", [turned, largest])
-        return self.node("QuantizeLinear", [scaled, self._step, self._zero]), largest
-
     def _attention(self, asking: str, read: str, name: str, bias: str = "") -> str:
-        heads, depth = self._config["num_heads"], self._config["d_kv"]
+        heads, depth = self.config["num_heads"], self.config["d_kv"]
 
         def by_head(source: str, part: str, order: list[int]) -> str:
             split = self.reshape(self.linear(source, f"{name}.{part}"), heads, depth)
@@ -110,9 +77,6 @@ class _Graph(Builder):
         return self.linear(gated, f"{name}.DenseReluDense.wo")
 
     def _norm(self, hidden: str, name: str) -> str:
-        inputs = [hidden, self.constant(self._weight(name))]
-        epsilon = self._config["layer_norm_epsilon"]
+        inputs = [hidden, self.constant(self.weight(name))]
+        epsilon = self.config["layer_norm_epsilon"]
         return self.node("SimplifiedLayerNormalization", inputs, epsilon=epsilon, axis=-1)
-
-    def _weight(self, name: str) -> NDArray[np.float32]:
-        return np.asarray(self._tensor(f"{name}.weight"), np.float32)
