@@ -6,12 +6,11 @@ after a change to the signals run it twice, deleting --kept in between.
 
 import argparse
 import asyncio
-import json
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from fitting import Example, fit_second_pass, fit_softmax
+from fitting import Example, fit_second_pass, fit_softmax, save_weights
 from query_sets import QuerySet, arguments, kept, library_of, query_sets
 from scipy.special import logit
 
@@ -25,7 +24,6 @@ from citewalk.search.run.options import Options
 from citewalk.search.run.state import Run
 from citewalk.workspace import Workspace
 
-WEIGHTS_FILE = Path(__file__).parents[1] / "src/citewalk/search/ranking/weights.json"
 DIRECT = ("bm25", "coverage", "title", "phrases", "cosine", "search_rank")
 SELECTED_FROM, SELECTOR_QUERIES, OFF_TOPIC_FROM, OFF_TOPIC_QUERIES = 20, 32, 8, 16
 
@@ -118,7 +116,7 @@ def main() -> None:
     weights = fit_ranking([ranking for ranking, _ in pairs])
     on_topic = [selecting for _, selecting in pairs if selecting]
     weights = replace(weights, selector=fit_selector(on_topic, off_topic_examples(options)))
-    WEIGHTS_FILE.write_text(json.dumps(asdict(weights), indent=2) + "\n", encoding="utf-8")
+    save_weights(weights)
 
 
 if __name__ == "__main__":

@@ -1,8 +1,10 @@
 """Fits the ranking's weights to labelled crawls. fit.py and recall.py both use it."""
 
+import json
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
@@ -13,6 +15,7 @@ from citewalk.search.ranking.ranker import weighted
 from citewalk.search.ranking.signals import Signals
 from citewalk.search.ranking.weights import Weights
 
+WEIGHTS_FILE = Path(__file__).parents[1] / "src/citewalk/search/ranking/weights.json"
 OFTEN_MISSING = ("search_rank", "cited_in_passage", "co_cited_in_sentence")
 POORER_SHARE = 0.25
 SOFTMAX_PENALTY, RANK_PENALTY = 0.05, 0.005
@@ -102,6 +105,25 @@ def fit_second_pass(examples: Sequence[Example], start: Weights) -> Weights:
     # Ranks don't fix the scale. This makes the scores log-odds, as the verdicts are.
     sparse, linked = np.split(best * minimize_scalar(surprise, bounds=(0.01, 2)).x, 2)
     return replace(start, sparse=named(names, sparse), linked=named(names, linked))
+
+
+def fit_logistic(
+    tables: Sequence[Signals], labels: Sequence[np.ndarray], counts=1.0, penalty: float = 1.0
+) -> dict[str, float]:
+    """Log-odds of the labels, by Newton's method. `counts` says what each row counts for."""
+    names, wanted = list(tables[0]), np.concatenate(labels)
+    rows = np.vstack([np.column_stack([table[name] for name in names]) for table in tables])
+    ridge, weights = np.diag(penalty * rows.var(axis=0)), np.zeros(len(names))
+    for _ in range(30):
+        chances = expit(rows @ weights)
+        curvature = (rows.T * counts * chances * (1 - chances)) @ rows + ridge
+        slope = rows.T @ (counts * (chances - wanted)) + ridge @ weights
+        weights -= np.linalg.solve(curvature, slope)
+    return named(names, weights)
+
+
+def save_weights(weights: Weights) -> None:
+    WEIGHTS_FILE.write_text(json.dumps(asdict(weights), indent=2) + "\n", encoding="utf-8")
 
 
 def least(loss, size: int) -> np.ndarray:

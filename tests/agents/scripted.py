@@ -124,7 +124,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.replies = {
             "": "Hello",
             "probe": "Two",
-            "split": "must: owls",
+            "split": "must: none",
             "search": "[Search]owls hunt\n[StopSearch]",
             "expand": "[StopExpand]",
             "select": verdict(0.8),

@@ -51,6 +51,8 @@ def test_the_run_shows_what_it_showed_and_goes_on(stored):
     for old, new in zip(then["papers"], now["papers"], strict=True):
         if old["mark"]:
             del old["score"]  # that release showed a mark in its place
+        for was, found in zip(old.pop("criteria"), new["criteria"], strict=True):
+            assert was.items() <= found.items()
         assert {key: new[key] for key in old} == old
     resumed = citewalk("runs", "resume", then["run"], "--top", 20, "--format", "json").json
     assert {paper["id"]: paper["mark"] for paper in resumed["papers"]}["captive"] == "no"

@@ -7,7 +7,7 @@ import pytest
 from commands import citewalk, ids, import_papers, search
 
 import citewalk as api
-from citewalk.search.selecting.built_in import BuiltInSelector
+from citewalk.search.selecting.shortlist import Shortlist
 
 QUERY = "how sleep affects memory consolidation"
 
@@ -23,13 +23,13 @@ def mark(*arguments):
 @pytest.fixture
 def judged(monkeypatch):
     """The ids that the real Selector is asked about, in order."""
-    asked, judge = [], BuiltInSelector.judge
+    asked, judge = [], Shortlist.judge
 
     async def recording(self, request, papers):
         asked.extend(paper.id for paper in papers)
         return await judge(self, request, papers)
 
-    monkeypatch.setattr(BuiltInSelector, "judge", recording)
+    monkeypatch.setattr(Shortlist, "judge", recording)
     return asked
 
 

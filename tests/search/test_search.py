@@ -109,40 +109,6 @@ def test_an_exclusion_is_honoured_and_never_searched_for(library):
     assert not any("survey" in query.lower() for query in queries)
 
 
-def test_criteria_are_checked_by_words_with_a_warning(library):
-    assert ids(search(QUERY, library, "--must", "mice")) == ["mice"]
-    result = search(QUERY, library, "--must-not", "mice")
-    assert "mice" not in ids(result) and "sleep" in ids(result)
-    assert any("words only" in warning for warning in result["warnings"])
-
-
-@pytest.mark.parametrize(
-    ("flag", "criterion", "text", "verdict"),
-    [
-        (
-            "--must-not",
-            "small cell lung cancer",
-            "Osimertinib in non-small cell lung cancer",
-            "not stated",
-        ),
-        (
-            "--must-not",
-            "type 1 diabetes",
-            "In type 2 diabetes, HbA1c fell by 1 point",
-            "not stated",
-        ),
-        ("--must-not", "mice", "A mouse model", "met"),
-        ("--must-not", "meta-analyses", "We performed a meta-analysis", "met"),
-        ("--must-not", "surveys", "We review prior work and propose a method", "not stated"),
-        ("--must", "randomised trial", "The trial was randomized", "met"),
-    ],
-)
-def test_what_words_show_of_a_criterion(tmp_path, flag, criterion, text, verdict):
-    import_papers(tmp_path / "lib", {"title": "Treatment outcomes", "abstract": text})
-    [paper] = search("treatment", tmp_path / "lib", flag, criterion, "--top", 1)["papers"]
-    assert paper["criteria"][0]["verdict"] == verdict
-
-
 def test_language_and_type_filters_pass_unknown_values_flagged(library):
     papers = by_id(search(QUERY, library, "--language", "English", "--type", "Journal Article"))
     assert not {"arxiv:2101.00001", "survey"} & papers.keys()

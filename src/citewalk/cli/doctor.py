@@ -104,6 +104,7 @@ def _encoders() -> Iterator[Row]:
     from citewalk.core.settings import Settings, load
     from citewalk.models.checker import Checker
     from citewalk.models.encoders import CrossEncoder, Embedder
+    from citewalk.models.entailer import Entailer
     from citewalk.models.reader import Reader
 
     settings = load(Settings)
@@ -111,6 +112,7 @@ def _encoders() -> Iterator[Row]:
         "vectors": Embedder(settings.embedding_model, settings),
         "judging": CrossEncoder(settings.cross_encoder, settings),
         "answering": Reader(settings.reader_model, settings),
+        "conditions": Entailer(settings.condition_model, settings),
         "checking": Checker(settings.checker_model, settings),
     }
     for purpose, encoder in encoders.items():

@@ -105,6 +105,7 @@ Top = Annotated[
     int | None,
     option(help="Show the best N of all candidates, selected or not.", panel=OUTPUT, metavar="N"),
 ]
+Maybe = Annotated[bool, option("--maybe", help='Include the "maybe" papers.', panel=OUTPUT)]
 ResultFormat = Annotated[
     Format | None,
     option("--format", help="Default: by the ending of --output, else table.", panel=OUTPUT),

@@ -41,12 +41,13 @@ def show_run(
     ] = None,
     by: By = None,
     top: options.Top = None,
+    maybe: options.Maybe = False,
     format: options.ResultFormat = None,
     output: options.Output = None,
 ) -> None:
     """Show or export a run's result."""
     format = chosen_format(format, output)
-    show(citewalk.open_run(run, by=by).result(top=top, part=part), format, output)
+    show(citewalk.open_run(run, by=by).result(top=top, part=part), format, output, maybe=maybe)
 
 
 @app.command()
@@ -62,6 +63,7 @@ def resume(
     ] = None,
     max_seconds: options.MaxSeconds = None,
     top: options.Top = None,
+    maybe: options.Maybe = False,
     format: options.ResultFormat = None,
     output: options.Output = None,
 ) -> None:
@@ -71,7 +73,7 @@ def resume(
         result = citewalk.open_run(run).resume(
             top=top, max_papers=max_papers, max_seconds=max_seconds, progress=progress
         )
-    show(result, format, output)
+    show(result, format, output, maybe=maybe)
 
 
 @app.command()
@@ -93,6 +95,7 @@ def why(
 def update(
     run: RunId,
     top: options.Top = None,
+    maybe: options.Maybe = False,
     format: options.ResultFormat = None,
     output: options.Output = None,
 ) -> None:
@@ -100,7 +103,7 @@ def update(
     format = chosen_format(format, output)
     with activity("Updating") as progress:
         result = citewalk.open_run(run).update(top=top, progress=progress)
-    show(result, format, output)
+    show(result, format, output, maybe=maybe)
 
 
 @app.command()

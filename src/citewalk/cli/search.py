@@ -19,6 +19,7 @@ def search(
     ] = "",
     *,
     top: options.Top = None,
+    maybe: options.Maybe = False,
     format: options.ResultFormat = None,
     output: options.Output = None,
     **chosen: Any,
@@ -27,4 +28,4 @@ def search(
     format, text = chosen_format(format, output), text_argument(query)
     with activity("Starting") as progress:
         result = citewalk.find_papers(text, top=top, progress=progress, **chosen)
-    show(result, format, output)
+    show(result, format, output, maybe=maybe)

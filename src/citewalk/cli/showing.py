@@ -12,7 +12,7 @@ from rich.text import Text
 from citewalk.cli.options import Format
 from citewalk.cli.terminal import check_output, emit, say, warn
 from citewalk.core.errors import UsageError
-from citewalk.core.text import count
+from citewalk.core.text import count, shorten
 
 if TYPE_CHECKING:
     from citewalk import RankedPaper, Result
@@ -26,7 +26,8 @@ _BY_ENDING = {
     ".ris": Format.RIS,
     ".csv": Format.CSV,
 }
-_COLOURS = {"yes": "green", "no": "red", "unjudged": "yellow"}
+_COLOURS = {"yes": "green", "maybe": "yellow", "no": "red", "unjudged": "dim"}
+_MAYBE_SHOWN = 10
 _NEAREST_MISSES = 5
 _WIDEST = 120
 
@@ -44,9 +45,10 @@ def chosen_format(format: Format | None, output: Path | None) -> Format:
     return _BY_ENDING[output.suffix.lower()]
 
 
-def show(result: "Result", format: Format, output: Path | None) -> None:
+def show(result: "Result", format: Format, output: Path | None, *, maybe: bool = False) -> None:
     from citewalk import _api as api
 
+    result = result.with_maybe() if maybe else result
     say(f"Understood as {api.understood_as(result.understood)}", "dim")
     if format == Format.TABLE:
         _show_table(result, output)
@@ -92,8 +94,18 @@ def _show_table(result: "Result", output: Path | None) -> None:
         table.add_row(str(number), Text.assemble(f"{ranked.score:.2f}\n", verdict), _entry(ranked))
     if papers:
         console.print(table)
+    if others := [each for each in result.with_maybe().papers if each not in papers]:
+        _list_maybe(console, others, result.run)
     if buffer:
         emit(buffer.getvalue(), output)
+
+
+def _list_maybe(console: Console, papers: list["RankedPaper"], run: str) -> None:
+    console.print(f"Maybe ({len(papers):,}):", style="yellow")
+    for ranked in papers[:_MAYBE_SHOWN]:
+        title = shorten(ranked.title, max(console.width - len(ranked.id) - 11, 30))
+        console.print(Text.assemble(f"  {ranked.score:.2f}  {title}  ", (ranked.id, "dim")))
+    console.print(f"To see or export them all: citewalk runs show {run} --maybe", style="dim")
 
 
 def _entry(ranked: "RankedPaper") -> Text:

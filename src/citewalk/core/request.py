@@ -10,7 +10,7 @@ from citewalk.core.verbs import opens_with_verb
 
 BUILT_IN = "built-in"
 
-Decision = Literal["yes", "no", "unjudged"]
+Decision = Literal["yes", "maybe", "no", "unjudged"]
 MAX_CONDITIONS = 60
 ConditionKind = Literal["required", "excluded", "preferred"]
 FilterField = Literal["dates", "author", "venue", "type", "language", "cites", "cited_by"]
@@ -112,6 +112,13 @@ class CriterionVerdict:
     """That it is met, where the reader gives one."""
     preferred: bool = False
     """True if a paper may do without it."""
+    section: str = ""
+    """Where the quote stands, if it is from the full text."""
+
+    @property
+    def condition(self) -> Condition:
+        kind: ConditionKind = "required" if self.wanted else "excluded"
+        return Condition(self.criterion, "preferred" if self.preferred else kind)
 
 
 @dataclass(frozen=True, slots=True)
@@ -124,6 +131,12 @@ class Judgement:
     quote: str = ""
     """The paper's own words behind the reason: an exact substring of its text."""
     criteria: tuple[CriterionVerdict, ...] = ()
+    match: float | None = None
+    """How well the paper alone fits the topic, if the decision weighs its rivals too."""
+
+    @property
+    def on_topic(self) -> float | None:
+        return self.probability if self.match is None else self.match
 
     @property
     def is_excluded(self) -> bool:

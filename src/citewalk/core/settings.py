@@ -58,7 +58,7 @@ class Settings(Section):
     )
     condition_model: str = Field(
         "MoritzLaurer/deberta-v3-base-zeroshot-v2.0",
-        description="The DeBERTa-v3 entailment model that reads conditions: a hub name or a folder.",
+        description="The DeBERTa-v3 model that reads conditions: a hub name or a folder.",
     )
     checker_model: str = Field(
         "google/flan-t5-base",

@@ -49,7 +49,7 @@ class Listed(BaseModel):
 
 class Hit(Listed):
     score: float = Field(description="Orders this search's papers, and says nothing of their fit.")
-    judgement: str = Field(description="yes, no or unjudged.")
+    judgement: str = Field(description="yes, maybe, no or unjudged.")
     reason: str
     found_by: str
     flags: list[str] = []

@@ -153,7 +153,8 @@ def _progress(context: Context[Any, Any]) -> Callable[[str], None]:
 
 def _page(result: Result, offset: int, limit: int) -> CallToolResult:
     new = [paper for paper in result.candidates if "known" not in paper.flags]
-    best = sorted(new, key=lambda paper: paper.judgement != "yes")[offset : offset + limit]
+    tiers = {"yes": 0, "maybe": 1}
+    best = sorted(new, key=lambda paper: tiers.get(paper.judgement, 2))[offset : offset + limit]
     return replies.Found(
         run=result.run,
         summary=f"{tally(result)}. {result.coverage}",

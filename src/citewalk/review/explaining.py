@@ -22,8 +22,15 @@ Stage = Literal[
     "never reached",
     "unjudged",
     "rejected",
+    "maybe",
     "selected",
 ]
+_STAGES: dict[str, Stage] = {
+    "yes": "selected",
+    "maybe": "maybe",
+    "no": "rejected",
+    "unjudged": "unjudged",
+}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -51,10 +58,8 @@ def explain_candidate(run: Run, candidate: Candidate) -> Explanation:
     place = f"It ranks {pool.index(candidate) + 1:,} of {len(pool):,}."
     detail = f"{place} {ranked.reason} Trail: {short_trail(ranked) or 'added by you'}."
     advice = "" if ranked.judged_by else f"To judge more: citewalk runs resume {run.header.id}"
-    stages: dict[str, Stage] = {"yes": "selected", "no": "rejected", "unjudged": "unjudged"}
-    return Explanation(
-        stage=stages[ranked.judgement], detail=detail, advice=advice, id=paper.id, title=paper.label
-    )
+    stage = _STAGES[ranked.judgement]
+    return Explanation(stage=stage, detail=detail, advice=advice, id=paper.id, title=paper.label)
 
 
 async def explain_absence(run: Run, workspace: Workspace, name: str) -> Explanation:

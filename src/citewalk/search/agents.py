@@ -22,7 +22,9 @@ from citewalk.search.ranking.weights import fitted_weights
 from citewalk.search.run.options import Options
 from citewalk.search.run.state import Run
 from citewalk.search.selecting.built_in import BuiltInSelector
+from citewalk.search.selecting.conditions import ConditionReader
 from citewalk.search.selecting.model import ModelSelector
+from citewalk.search.selecting.shortlist import Shortlist
 from citewalk.search.understanding.named_paper import pasted_id
 from citewalk.search.understanding.splitting import split_request
 from citewalk.workspace import Workspace
@@ -46,7 +48,9 @@ class Agents:
 
 def built_in_selector(workspace: Workspace) -> BuiltInSelector:
     encoders = (workspace.cross_encoder, workspace.embedder)
-    return BuiltInSelector(*encoders, workspace.vectors_of, fitted_weights())
+    weights = fitted_weights()
+    reader = ConditionReader(workspace.entailer, workspace.embedder, weights.condition)
+    return BuiltInSelector(*encoders, workspace.vectors_of, reader, weights)
 
 
 def is_pasa(preset: str | None) -> bool:
@@ -59,9 +63,8 @@ def is_pasa(preset: str | None) -> bool:
 async def open_agents(run: Run, executor: Executor, workspace: Workspace) -> AsyncIterator[Agents]:
     """A role that has no model stays with the built-in agent."""
     options, request = run.options, run.request
-    agents = Agents(
-        BuiltInCrawler(executor, options.amounts), built_in_selector(workspace), request
-    )
+    shortlist = Shortlist(built_in_selector(workspace), executor.sources)
+    agents = Agents(BuiltInCrawler(executor, options.amounts), shortlist, request)
     if not options.models:
         yield agents
         return

@@ -27,7 +27,6 @@ from citewalk.search.run.options import Options
 from citewalk.search.run.shortfalls import shortfalls
 from citewalk.search.run.state import SEEDS, WHOLE_LIBRARY, Header, Run, State, now
 from citewalk.search.run.store import RunStore, new_run_id
-from citewalk.search.selecting.criteria import is_publication_kind
 from citewalk.search.understanding.specified import request_of
 from citewalk.workspace import DEMO, DEMO_WARNING, Workspace
 
@@ -207,14 +206,8 @@ def _limits_of(workspace: Workspace) -> Iterator[str]:
 
 
 def _beyond_built_in(request: Request) -> list[str]:
-    by_words = [
-        text for text in (*request.must, *request.must_not) if not is_publication_kind(text)
-    ]
     warnings = [
         f'The built-in tier can\'t check "{text}". A --model can.' for text in request.unchecked
-    ]
-    warnings += [
-        f'"{text}" is checked by its words only. A --model reads for it.' for text in by_words
     ]
     letters = "".join(words(request.topic))
     if sum(not letter.isascii() for letter in letters) > len(letters) / 2:

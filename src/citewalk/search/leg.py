@@ -14,6 +14,7 @@ from citewalk.search.ranking.ranker import Ranker
 from citewalk.search.run.actions import Search, Verbatim, kind_of
 from citewalk.search.run.state import Candidate, Phase, Run, Step
 from citewalk.search.selecting.budget import has_run_dry, judgements_left
+from citewalk.search.selecting.shortlist import Shortlist
 from citewalk.workspace import Workspace
 
 _BATCH = 20
@@ -39,6 +40,7 @@ class Leg:
         self._ranker = ranker
         self._workspace = workspace
         self._checkpoint = checkpoint
+        self._shortlist = agents.selector if isinstance(agents.selector, Shortlist) else None
         self._attempted: set[tuple[Candidate, str]] = set()
 
     async def carry_out(self) -> bool:
@@ -105,9 +107,26 @@ class Leg:
         size = max(_BATCH, len(run.candidates) // 100)  # each batch costs a ranking of the pool
         size = len(run.candidates) if run.is_listing else size
         while True:
+            while await self._read(urgent=True):
+                pass
             pool = dict.fromkeys((*run.reopened, *(() if has_run_dry(run) else run.eligible())))
-            if not await self._judge([*filter(self._is_waiting, pool)][:size], run.header.phase):
-                return
+            batch = [*filter(self._is_waiting, pool)][:size]
+            if not (await self._judge(batch, run.header.phase) or await self._read(urgent=False)):
+                break
+        if self._shortlist and (left := self._shortlist.unread(run, "yes")):
+            run.warn(
+                f"{count(len(left), 'paper')} that could be a yes stayed a maybe, since the budget "
+                "for reading conditions ran out. Resume the run to read on."
+            )
+
+    async def _read(self, *, urgent: bool) -> bool:
+        """Read the conditions of the next papers that could be selected."""
+        if not self._shortlist or not (batch := self._shortlist.to_read(self._run, urgent=urgent)):
+            return False
+        await self._checkpoint(f"Reading the conditions in {count(len(batch), 'paper')}")
+        self._run.revise_judgements(await self._shortlist.read(self._run, batch))
+        await self._rank()
+        return True
 
     def _is_waiting(self, candidate: Candidate) -> bool:
         is_settled = candidate.is_judged or candidate.user_verdict
@@ -126,6 +145,9 @@ class Leg:
 
     async def _rank(self, message: str = "") -> None:
         self._run.record_ranking(await asyncio.to_thread(self._ranker.rank, self._run.candidates))
+        if self._shortlist:
+            decided = await asyncio.to_thread(self._shortlist.decisions, self._run)
+            self._run.revise_judgements(decided)
         if message:
             await self._checkpoint(message)
 

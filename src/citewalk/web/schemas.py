@@ -174,6 +174,7 @@ class Counts(BaseModel):
     found: int
     judged: int
     selected: int
+    maybe: int
 
 
 class Coverage(BaseModel):

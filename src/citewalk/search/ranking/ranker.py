@@ -21,6 +21,7 @@ Say = Literal["advise", "lead", "decide"]
 """How much verdicts count: as one signal, before the other signals, or alone."""
 
 _RULED_OUT = 20.0
+_CONDITION = 1.0
 _USER_TIERS = {"yes": 1, "no": -1}
 
 
@@ -58,6 +59,7 @@ class Ranker:
         excluded = np.array([_is_excluded(candidate) for candidate in pool.candidates])
         evidence = weighted(signals, self._weights.second_pass(linked)) - _RULED_OUT * excluded
         evidence += self._weights.verdict * (1 - linked) * _verdict_signal(pool.candidates)
+        evidence += [_conditions_signal(candidate) for candidate in pool.candidates]
         # What is learned from a paper's own mark says nothing about it.
         taught = np.array([c.user_verdict in _USER_TIERS for c in pool.candidates])
         scores = _relative(evidence)
@@ -118,14 +120,11 @@ def _relative(evidence: Array) -> Array:
 
 def _verdict_signal(candidates: list[Candidate]) -> Array:
     """The Selector's log-odds, less those of a weak judged paper. Unjudged papers get 0."""
-    chances = np.array(
-        [c.judgement.probability if c.judgement else None for c in candidates], float
-    )
+    chances = np.array([c.judgement.on_topic if c.judgement else None for c in candidates], float)
     judged = ~np.isnan(chances)
     signal = np.zeros(len(candidates))
     if judged.any():
-        clipped = np.clip(chances[judged], 1e-4, 1 - 1e-4)
-        odds = np.log(clipped / (1 - clipped))
+        odds = log_odds(chances[judged])
         signal[judged] = odds - np.quantile(odds, 0.25)
     return signal
 
@@ -136,6 +135,18 @@ def weighted(signals: Signals, weights: Mapping[str, float]) -> Array:
 
 def sigmoid(log_odds: Array) -> Array:
     return np.asarray(0.5 + 0.5 * np.tanh(log_odds / 2))
+
+
+def log_odds(chances: Array) -> Array:
+    clipped = np.clip(chances, 1e-4, 1 - 1e-4)
+    return np.asarray(np.log(clipped / (1 - clipped)))
+
+
+def _conditions_signal(candidate: Candidate) -> float:
+    """Up for each preferred condition that is met, and down if a required one is not."""
+    readings = candidate.judgement.criteria if candidate.judgement else ()
+    lacking = any(r.wanted and not r.preferred and r.verdict != "met" for r in readings)
+    return _CONDITION * (sum(r.preferred and r.verdict == "met" for r in readings) - lacking)
 
 
 def _places(scores: Array) -> Array:
@@ -154,4 +165,4 @@ def _led_by_verdict(candidate: Candidate, score: float, *, alone: bool) -> float
     if alone:
         return judgement.probability
     blended = 0.9 * judgement.probability + 0.1 * score
-    return 0.5 + blended / 2 if judgement.decision == "yes" else blended / 2
+    return 0.5 + blended / 2 if judgement.decision != "no" else blended / 2

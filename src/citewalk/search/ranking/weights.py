@@ -19,7 +19,11 @@ class Weights:
     It is chosen, not fitted: labels that are citations want 0, and experts' labels want more.
     """
     selector: dict[str, float]
-    """Log-odds of a yes, from `cross_encoder`, `cosine` and a `bias`."""
+    """Log-odds that a paper alone matches, from `cross_encoder`, `cosine` and a `bias`."""
+    standing: dict[str, float]
+    """Log-odds that a paper is wanted, given its rivals. `benchmarks/selection.py` fits them."""
+    condition: dict[str, float]
+    """Log-odds that a condition is met. `benchmarks/exclusions.py` fits them."""
 
     def second_pass(self, agreement: float) -> dict[str, float]:
         return {

@@ -5,15 +5,15 @@ from itertools import accumulate
 
 from citewalk.core.paper import Paper
 from citewalk.search.run.state import SEEDS, Candidate, Run
-from citewalk.search.selecting.budget import RECENT, has_levelled_off
+from citewalk.search.selecting.budget import RECENT, has_levelled_off, is_match
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Coverage:
     curve: tuple[int, ...]
-    """The discovery curve: the papers selected after each judgement."""
+    """The discovery curve: the papers that match the topic after each judgement."""
     levelled_off: bool
-    """True if the latest judgements selected nothing, or nothing is left to judge."""
+    """True if the latest judgements found no match, or nothing is left to judge."""
 
     def __str__(self) -> str:
         if self.levelled_off:
@@ -22,9 +22,7 @@ class Coverage:
         if not recent:
             return "Nothing has been judged."
         gained = recent[-1] - (self.curve[-RECENT - 1] if len(self.curve) > RECENT else 0)
-        return (
-            f"The yield has not levelled off: {gained} selected in the last {len(recent)} judged."
-        )
+        return f"The yield has not levelled off: {gained} of the last {len(recent)} judged match."
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -39,7 +37,7 @@ class CheckedPaper:
 
 
 def coverage_of(run: Run) -> Coverage:
-    curve = tuple(accumulate(int(candidate.is_selected) for candidate in run.judged))
+    curve = tuple(accumulate(int(is_match(candidate)) for candidate in run.judged))
     waiting = any(not (c.is_judged or c.user_verdict) for c in run.eligible())
     return Coverage(
         curve=curve, levelled_off=bool(curve) and (not waiting or has_levelled_off(run))

@@ -77,7 +77,7 @@ def tally(result: Result) -> str:
     if result.tier != "built-in":
         agents += f" (Crawler {result.crawler}, Selector {result.selector})"
     return (
-        f"{counts['selected']:,} selected, {counts['judged']:,} judged, "
+        f"{counts['selected']:,} selected, {counts['maybe']:,} maybe, {counts['judged']:,} judged, "
         f"{count(counts['found'], 'paper')} found · {agents} · run {result.run}"
     )
 

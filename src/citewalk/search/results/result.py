@@ -135,7 +135,14 @@ class Result:
             "found": len(self.candidates),
             "judged": sum(paper.probability is not None for paper in self.candidates),
             "selected": sum(paper.judgement == "yes" for paper in self.candidates),
+            "maybe": sum(paper.judgement == "maybe" for paper in self.candidates),
         }
+
+    def with_maybe(self) -> "Result":
+        """This result with the `maybe` papers after those in `papers`."""
+        listed = {paper.id for paper in self.papers}
+        more = (p for p in self.candidates if p.judgement == "maybe" and p.id not in listed)
+        return replace(self, papers=(*self.papers, *more))
 
     def to_dict(self) -> dict[str, Any]:
         """What `--format json` prints."""
@@ -224,7 +231,7 @@ def ranked_paper(run: Run, candidate: Candidate, *, newly: bool = False) -> Rank
         reason = f"{who} marked it {verdict}{why}. {mark.note}".strip()
         judgement = replace(
             judgement,
-            decision="unjudged" if verdict == "maybe" else verdict,
+            decision=verdict,
             reason=reason if mark.verdict else "You gave it as a seed.",
             judged_by=by,
         )

@@ -293,6 +293,10 @@ class Run:
             if candidate.is_judged:
                 self.judged.append(candidate)
 
+    def revise_judgements(self, revised: Mapping[Candidate, Judgement]) -> None:
+        for candidate, judgement in revised.items():
+            candidate.judgement = judgement
+
     def record_vectors(
         self, candidates: Sequence[Candidate], made: Iterable[Vectors | None]
     ) -> None:

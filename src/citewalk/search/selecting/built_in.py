@@ -1,32 +1,27 @@
-"""The built-in Selector: two small encoders give the probability, the paper's words the reason."""
+"""The built-in Selector for one paper alone: how well it matches, and what its conditions say."""
 
 import asyncio
-import re
-from collections.abc import Callable, Iterator, Sequence
-from itertools import groupby
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from citewalk.core.paper import Paper
-from citewalk.core.request import BUILT_IN, CriterionVerdict, Judgement, Request
+from citewalk.core.request import BUILT_IN, CriterionVerdict, Decision, Judgement, Request
 from citewalk.models.encoders import CrossEncoder, Embedder, Vectors, unit
 from citewalk.search.ranking.ranker import sigmoid, weighted
 from citewalk.search.ranking.signals import Signals
 from citewalk.search.ranking.weights import Weights
-from citewalk.search.selecting.criteria import check_criteria
+from citewalk.search.selecting.conditions import ConditionReader
+from citewalk.search.selecting.deciding import decide, is_broken, unread
+from citewalk.search.selecting.kinds import is_overview
+from citewalk.search.selecting.reasons import reason_for
 from citewalk.search.understanding.named_paper import is_named, pasted_id
-from citewalk.text.sentences import sentences
-from citewalk.text.terms import terms
-
-_OWN_CLAIM = re.compile(r"\b(?:we|our|this (?:paper|work|study)|results)\b", re.IGNORECASE)
-_PHRASE_BREAK = re.compile(r'[,;:?!()"“”]|\.(?:\s|$)')
-_PARTS_SHOWN = 3
-_LONGEST_PART = 5
-_UNSTATED_CAP = 0.45
-_EXCLUDED_CAP = 0.02
 
 
 class BuiltInSelector:
+    """Training and evaluation call `judge`. A search weighs papers together: see `Shortlist`."""
+
     name = BUILT_IN
 
     def __init__(
@@ -34,12 +29,14 @@ class BuiltInSelector:
         cross_encoder: CrossEncoder,
         embedder: Embedder,
         vectors_of: Callable[[Sequence[Paper]], Vectors],
+        reader: ConditionReader,
         weights: Weights,
     ) -> None:
         self._cross_encoder = cross_encoder
         self._embedder = embedder
         self._vectors_of = vectors_of
-        self._weights = weights
+        self.reader = reader
+        self.weights = weights
 
     async def judge(self, request: Request, papers: Sequence[Paper]) -> list[Judgement]:
         return await asyncio.to_thread(self._judge, request, papers)
@@ -51,87 +48,62 @@ class BuiltInSelector:
             "bias": np.ones(len(papers)),
         }
 
-    def _judge(self, request: Request, papers: Sequence[Paper]) -> list[Judgement]:
+    def skim(self, request: Request, papers: Sequence[Paper]) -> list[Judgement]:
+        """Each paper on the topic, and on the conditions that cost nothing to read."""
+        matches = np.ones(len(papers))
         if papers and request.is_topical and not pasted_id(request.text):
-            chances = sigmoid(weighted(self.signals(request, papers), self._weights.selector))
-        else:  # the request is an id or an author's name, which the crawl has already matched
-            chances = np.ones(len(papers))
+            matches = sigmoid(weighted(self.signals(request, papers), self.weights.selector))
+        free = [self.reader.read(c, papers) for c in request.conditions if is_overview(c.text)]
         return [
-            _judgement(request, paper, chance)
-            for paper, chance in zip(papers, chances.tolist(), strict=True)
+            _alone(request, paper, 1.0 if is_named(request, paper) else match, readings)
+            for paper, match, *readings in zip(papers, matches.tolist(), *free, strict=True)
         ]
 
+    def read(
+        self, request: Request, papers: Sequence[Paper], known: Sequence[Sequence[CriterionVerdict]]
+    ) -> list[list[CriterionVerdict]]:
+        """Each paper's readings, completed. Its reading ends where it breaks a condition."""
+        readings = [list(each) for each in known]
+        for condition in sorted(request.conditions, key=lambda each: each.kind != "excluded"):
+            waiting = [
+                place
+                for place, each in enumerate(readings)
+                if condition in unread(request, each) and not any(map(is_broken, each))
+            ]
+            made = self.reader.read(condition, [papers[p] for p in waiting]) if waiting else []
+            for place, reading in zip(waiting, made, strict=True):
+                readings[place].append(reading)
+        return readings
 
-def _judgement(request: Request, paper: Paper, chance: float) -> Judgement:
-    quote = _closest_sentence(request, paper)
-    if is_named(request, paper):
-        return Judgement(
-            "yes", 1.0, f"The paper that the request names. “{quote}”", BUILT_IN, quote
-        )
-    criteria = check_criteria(request, paper)
-    lead = summary(request, paper, chance)
-    if broken := next(filter(_is_broken, criteria), None):
-        if broken.wanted:
-            chance, lead = min(chance, _UNSTATED_CAP), f"Does not state: {broken.criterion}."
-        else:
-            chance, lead = min(chance, _EXCLUDED_CAP), f"Excluded: {broken.criterion}."
-            quote = broken.quote or quote
-    if not paper.abstract:
-        lead += " Judged by its title alone:"
-    decision = chance >= 0.5
-    return Judgement(
-        "yes" if decision else "no", chance, f"{lead} “{quote}”", BUILT_IN, quote, criteria
+    def _judge(self, request: Request, papers: Sequence[Paper]) -> list[Judgement]:
+        made = self.skim(request, papers)
+        places = [place for place, each in enumerate(made) if each.decision == "maybe"]
+        read = self.read(request, [papers[p] for p in places], [made[p].criteria for p in places])
+        for place, readings in zip(places, read, strict=True):
+            made[place] = _alone(request, papers[place], made[place].match or 0, readings)
+        return made
+
+
+def judgement_of(
+    request: Request, paper: Paper, earlier: Judgement, on_topic: Decision, chance: float
+) -> Judgement:
+    """`earlier` brings the match and the readings."""
+    readings = tuple(each for each in earlier.criteria if each.condition in request.conditions)
+    waiting = [each for each in unread(request, readings) if each.kind != "preferred"]
+    decision, probability = decide(on_topic, chance, readings, len(waiting))
+    reason, quote = reason_for(request, paper, on_topic, readings, tuple(waiting))
+    return replace(
+        earlier,
+        decision=decision,
+        probability=round(probability, 4),
+        reason=reason,
+        quote=quote,
+        criteria=readings,
     )
 
 
-def _is_broken(criterion: CriterionVerdict) -> bool:
-    return (criterion.verdict == "met") != criterion.wanted
-
-
-def summary(request: Request, paper: Paper, chance: float) -> str:
-    """Which of the request's phrases the paper has, or for a weak match lacks."""
-    if not request.topic:
-        return f"By {' and '.join(request.authors)}."
-    text = f" {' '.join(terms(paper.text))} "
-    found: list[str] = []
-    absent: list[str] = []
-    for phrase in _PHRASE_BREAK.split(request.keywords):
-        for is_content, group in groupby(phrase.split(), lambda word: bool(terms(word))):
-            for part, occurs in _parts(list(group), text) if is_content else ():
-                (found if occurs else absent).append(part)
-    if chance >= 0.5:
-        strength = "Close match" if chance >= 0.85 else "Likely match"
-        return f"{strength} on {_listed(found)}." if found else f"{strength} in other words."
-    return f"Weak match, with no mention of {_listed(absent)}." if absent else "Weak match."
-
-
-def _parts(phrase: list[str], text: str) -> Iterator[tuple[str, bool]]:
-    """The phrase's longest runs of words that occur in the stemmed text, and its other words."""
-
-    def occurs(start: int, end: int) -> bool:
-        return f" {' '.join(terms(' '.join(phrase[start:end])))} " in text
-
-    start = 0
-    while start < len(phrase):
-        end = start + 1
-        while end < min(len(phrase), start + _LONGEST_PART) and occurs(start, end + 1):
-            end += 1
-        yield " ".join(phrase[start:end]), occurs(start, end)
-        start = end
-
-
-def _listed(parts: list[str]) -> str:
-    distinct = list(dict.fromkeys(parts))
-    longest = sorted(distinct, key=len, reverse=True)[:_PARTS_SHOWN]
-    return ", ".join(part for part in distinct if part in longest)
-
-
-def _closest_sentence(request: Request, paper: Paper) -> str:
-    """The sentence with most of the request in it, by preference one on the paper's own work."""
-    asked = set(terms(request.keywords))
-
-    def closeness(sentence: str) -> float:
-        shared = sum(min(len(term), 8) for term in asked.intersection(terms(sentence)))
-        return (shared + 1) * (1.5 if _OWN_CLAIM.search(sentence) else 1)
-
-    return max(sentences(paper.abstract), key=closeness, default=paper.title)
+def _alone(
+    request: Request, paper: Paper, match: float, readings: Sequence[CriterionVerdict]
+) -> Judgement:
+    bare = Judgement("unjudged", None, "", BUILT_IN, "", tuple(readings), match)
+    return judgement_of(request, paper, bare, "yes" if match >= 0.5 else "no", match)

@@ -10,7 +10,8 @@ from citewalk.core.request import CriterionVerdict, Judgement, Request
 from citewalk.core.text import clean, shorten
 from citewalk.models.language.tally import Tally
 from citewalk.models.language.templates import LONGEST_TITLE, Templates, fill, in_full
-from citewalk.search.selecting.criteria import is_publication_kind
+from citewalk.search.selecting.deciding import decide, is_broken, is_open
+from citewalk.search.selecting.kinds import is_kind
 from citewalk.search.selecting.verdicts import LABELS, Verdict, probability_of_true, read_verdict
 from citewalk.text.passages import excerpt, locate_quote
 
@@ -115,15 +116,15 @@ class ModelSelector:
         criteria = [
             self._check(each, verdict, number, texts) for number, each in enumerate(asked, 1)
         ]
-        judgement = self._judgement(chance, verdict, criteria, paper, read_body=bool(body))
-        in_play = judgement.decision == "yes" or any(c.wanted and c.quote for c in criteria)
-        if not in_play or any(map(_is_broken, criteria)):
+        judgement = self._judgement(request, chance, verdict, criteria, paper, read_body=bool(body))
+        in_play = judgement.decision != "no" or any(c.wanted and c.quote for c in criteria)
+        if not in_play or any(map(is_broken, criteria)):
             return judgement, []
         return judgement, [
             each.text
             for number, each in enumerate(asked, 1)
             if number in verdict.findings and verdict.findings[number][0] == "not stated"
-            if not is_publication_kind(each.text)  # a body adds nothing on that
+            if not is_kind(each.text)  # a body adds nothing on that
         ]
 
     def _chance(self, reply: Completion, verdict: Verdict) -> float | None:
@@ -150,6 +151,7 @@ class ModelSelector:
 
     def _judgement(
         self,
+        request: Request,
         chance: float,
         verdict: Verdict,
         criteria: list[CriterionVerdict],
@@ -159,24 +161,22 @@ class ModelSelector:
     ) -> Judgement:
         reason = verdict.reason or f"The model puts the chance that it fits at {chance:.0%}."
         telling = next((each for each in criteria if each.wanted and each.quote), None)
-        if broken := next(filter(_is_broken, criteria), None):
+        if broken := next(filter(is_broken, criteria), None):
             telling = broken
             if chance > 0.5:  # the paper's own words outrank a verdict that contradicts them
                 chance = 1 - chance
                 reason = f"{'Does not meet' if broken.wanted else 'Excluded'}: {broken.criterion}."
+        conditions = [each for each in criteria if each.condition in request.conditions]
+        if chance > 0.5 and (unshown := [c.criterion for c in conditions if is_open(c)]):
+            reason += f" Does not state: {'; '.join(unshown)}."
         quote = telling.quote if telling else ""
         if read_body:
             reason += " Judged with its full text."
         elif not paper.abstract:
             reason += " Judged by its title alone."
         reason += f" “{quote}”" if quote else ""
-        return Judgement(
-            "yes" if chance > 0.5 else "no", chance, reason, self.name, quote, tuple(criteria)
-        )
-
-
-def _is_broken(criterion: CriterionVerdict) -> bool:
-    return criterion.verdict == ("not met" if criterion.wanted else "met")
+        decision, chance = decide("yes" if chance > 0.5 else "no", chance, conditions)
+        return Judgement(decision, chance, reason, self.name, quote, tuple(criteria))
 
 
 def _passages_on(criteria: Sequence[str], text: str) -> str:

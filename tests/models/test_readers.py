@@ -30,6 +30,19 @@ def test_it_agrees_with_the_original_model(checker):
         assert actual == pytest.approx(chosen.sum(-1).detach().numpy(), abs=0.3, rel=0.05)
 
 
+def test_the_entailer_agrees_with_the_original_model():
+    transformers = pytest.importorskip("transformers", reason="needs the test-models extra")
+    claim = "This paper involves animals."
+    texts = [TRIAL, "We fed 40 mice a diet rich in fat.", f"Rats were tested. {TRIAL * 7}"]
+    with Workspace() as workspace:
+        name, actual = workspace.entailer.name, workspace.entailer.log_odds(claim, texts)
+    classifier = transformers.AutoModelForSequenceClassification
+    original = classifier.from_pretrained(name, dtype="float32")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
+    logits = [original(**tokenizer(text, claim, return_tensors="pt")).logits[0] for text in texts]
+    assert actual == pytest.approx([(yes - no).item() for yes, no in logits], abs=0.8)
+
+
 def test_an_option_scores_the_same_beside_any_others(checker):
     alone = np.hstack([checker.likelihoods(PROMPTS[1:], [option]) for option in OPTIONS])
     assert checker.likelihoods(PROMPTS[1:], OPTIONS) == pytest.approx(alone, abs=0.01)

@@ -1,0 +1,108 @@
+import pytest
+from commands import citewalk, ids, import_papers, search
+from hypothesis import given
+from hypothesis import strategies as st
+
+from citewalk.core.paper import Paper
+from citewalk.core.request import Condition, CriterionVerdict
+from citewalk.search.agents import built_in_selector
+from citewalk.search.selecting.deciding import decide
+from citewalk.workspace import Workspace
+
+QUERY = "how sleep affects memory consolidation"
+HONEY = "Honey for healing wounds"
+
+
+def by_id(result):
+    return {paper["id"]: paper for paper in result["papers"]}
+
+
+@pytest.mark.parametrize(
+    ("condition", "text", "verdict"),
+    [
+        ("mice", "We used a mouse model.", "met"),
+        ("mice", "We treated 40 patients. No mice were used.", "not met"),
+        ("randomised trial", "An RCT in 40 patients.", "met"),
+        ("RCT", "Patients were randomly assigned to honey or gauze.", "met"),
+        ("randomised trial", "A retrospective cohort of 40 patients.", "not stated"),
+        ("head and neck cancer", "A head-to-head comparison in prostate cancer.", "not stated"),
+        ("small cell lung cancer", "Patients had non-small cell lung cancer.", "not stated"),
+        ("type 1 diabetes", "In type 2 diabetes, HbA1c fell by 1 point.", "not stated"),
+        ("uses antibiotics", "Burns healed without antibiotics.", "not met"),
+        ("meta-analyses", "We performed a meta-analysis.", "met"),
+        ("surveys", "We review prior work and propose a method.", "not stated"),
+    ],
+)
+def test_a_condition_is_read_for_its_meaning(condition, text, verdict):
+    with Workspace() as workspace:
+        paper = Paper(id="honey", title=HONEY, abstract=text)
+        [reading] = built_in_selector(workspace).reader.read(Condition(condition), [paper])
+    assert reading.verdict == verdict
+    assert reading.quote in text and bool(reading.quote) == (verdict != "not stated")
+
+
+def test_a_required_condition_that_is_not_stated_gives_a_maybe(library):
+    assert ids(search(QUERY, library, "--must", "mice")) == ["mice"]
+    last = citewalk("runs", "show", "last", "--maybe", "--format", "json").json
+    assert by_id(last)["sleep"]["judgement"] == "maybe"
+    assert "Does not state: mice." in by_id(last)["sleep"]["reason"]
+    assert last["counts"]["maybe"] == len(last["papers"]) - 1
+    table = citewalk("runs", "show", "last").out
+    assert table.index("in mice") < table.index("Maybe (") < table.index("Sleep deprivation imp")
+    exported = citewalk("runs", "show", "last", "--maybe", "--format", "csv").out
+    assert "healthy adults" in exported
+
+
+def test_an_excluded_paper_is_rejected_with_its_own_words(library):
+    papers = by_id(search(QUERY, library, "--must-not", "animal experiments", "--top", 20))
+    assert (papers["mice"]["judgement"], papers["sleep"]["judgement"]) == ("no", "yes")
+    assert papers["mice"]["reason"].startswith("Excluded: animal experiments.")
+    assert "mice" in papers["mice"]["quote"]
+
+
+def test_a_paper_past_the_reading_budget_waits_as_a_maybe(library, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("citewalk.search.selecting.shortlist.readings_left", lambda run: 0)
+        result = search(QUERY, library, "--must-not", "mice", "--maybe")
+    assert {paper["judgement"] for paper in result["papers"]} == {"maybe"}
+    assert "Not read for: mice." in result["papers"][0]["reason"]
+    assert any("Resume" in warning for warning in result["warnings"])
+    resumed = ids(citewalk("runs", "resume", "last", "--format", "json").json)
+    assert "sleep" in resumed and "mice" not in resumed
+
+
+def test_the_full_text_settles_what_the_abstract_leaves_open(tmp_path):
+    said = "All participants were children aged five to nine."
+    papers = [
+        {"id": id, "title": f"{HONEY} of the {id}", "abstract": "Honey sped the healing of wounds."}
+        | {"full_text": [{"text": said, "section": section}]}
+        for id, section in (("hand", "2 Methods"), ("foot", "1 Related work"))
+    ]
+    import_papers(tmp_path / "lib", *papers)
+    [paper] = search("honey for wounds", tmp_path / "lib", "--must", "children")["papers"]
+    [reading] = paper["criteria"]
+    assert (paper["id"], reading["quote"], reading["section"]) == ("hand", said, "2 Methods")
+
+
+def test_a_request_that_matches_nothing_gets_no_yes(library):
+    result = search("memory allocators for operating system kernels", library)
+    assert result["counts"]["judged"] and not result["papers"]
+
+
+READINGS = st.builds(
+    CriterionVerdict,
+    st.just("mice"),
+    st.booleans(),
+    st.sampled_from(["met", "not met", "not stated"]),
+    probability=st.none() | st.floats(0, 1),
+)
+
+
+@given(st.sampled_from(["yes", "maybe", "no"]), st.lists(READINGS, max_size=3), st.integers(0, 2))
+def test_a_yes_needs_the_topic_and_every_condition(on_topic, readings, unread):
+    decision, probability = decide(on_topic, 0.9, readings, unread)
+    assert 0 <= probability <= 0.9
+    if any(each.verdict == "met" and not each.wanted for each in readings):
+        assert decision == "no"
+    if unread or on_topic != "yes" or any(r.wanted and r.verdict != "met" for r in readings):
+        assert decision != "yes"
