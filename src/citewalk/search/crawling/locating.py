@@ -58,7 +58,8 @@ async def locate_named(
         if executor.scope.admits(paper) and all(names_author(a, paper) for a in request.authors)
     ]
     if found:
-        others = "; ".join(f"{shorten(paper.label, 60)} ({paper.id})" for paper in found[1:4])
+        namesakes = [p for p in found[1:] if words(p.title.partition(":")[0]) == words(name)]
+        others = "; ".join(f"{shorten(paper.label, 60)} ({paper.id})" for paper in namesakes[:3])
         return replace(request, named_id=found[0].id), others and f"It might also be: {others}."
     if not is_coined(name):
         return replace(request, named=""), ""

@@ -51,9 +51,10 @@ def understand(
     """`conditions` stand in for those that the text states. A library knows names and titles."""
     given = [*Request("", must=(*must,), must_not=(*must_not,), prefer=(*prefer,)).conditions]
     require_short(text, *(each.text for each in (*given, *(conditions or ()))))
-    prose, parts = read_criteria(text) or (text, [])
+    prose, including, parts = read_criteria(text) or (text, "", [])
     topic, keywords, named, said = _read(Tokens(_on_one_line(prose), is_author, is_title))
     parts = [*said, *_wanted_kind(topic), *parts]
+    keywords = f"{keywords}. {including}".lstrip(". ") if including else keywords
     if conditions is not None:
         parts = [*(part for part in parts if not isinstance(part, Condition)), *conditions]
     if not (topic or any(not isinstance(part, Period) for part in parts)):

@@ -67,21 +67,24 @@ _PLAIN = (
 _LONGEST_CONDITION = 14
 
 
-def read_criteria(text: str) -> tuple[str, list[Part]] | None:
-    """What stands before the criteria, and what they say; None if there are none."""
+def read_criteria(text: str) -> tuple[str, str, list[Part]] | None:
+    """What stands before the criteria, the text of those that include, and what they all say."""
     statements = [(Tokens(line), is_item) for line, is_item in _statements(text)]
     marked = [at for at, (tokens, _) in enumerate(statements) if _is_marked(tokens)]
     is_lone_label = len(marked) == 1 and not _find(statements[marked[0]][0], _HEADINGS)
     if not marked or (is_lone_label and len(statements) < 2):
         return None
     parts: list[Part] = []
+    including: list[str] = []
     kind: ConditionKind | None = None
     for tokens, is_item in statements[marked[0] :]:
         kind, found = _read(tokens, kind, is_item=is_item)
         parts += found
+        if any(isinstance(part, Condition) and part.kind != "excluded" for part in found):
+            including.append(tokens.text)
     lead = " ".join(tokens.text for tokens, _ in statements[: marked[0]])
     lead = min(lead, clean(text.strip().splitlines()[0]), key=len)  # a title, without the preamble
-    return (lead, parts) if parts else None
+    return (lead, " ".join(including), parts) if parts else None
 
 
 def _statements(text: str) -> Iterator[tuple[str, bool]]:
