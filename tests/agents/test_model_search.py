@@ -102,9 +102,17 @@ def test_a_request_is_split_and_made_up_parts_are_dropped(search, server):
     result = search(request="how owls hunt, post 2020, Okafor's papers, avoiding the laboratory")
     understood = result["understood"]
     assert understood["must"] == ["is about how owls hunt"]
-    assert understood["must_not"] == ["is in a laboratory"]
+    assert understood["must_not"] == ["laboratory"]
     assert (understood["authors"], understood["after"]) == (["Okafor"], "2021-01-01")
     assert understood["before"] is None and by_id(result).keys() == {"survey", "captive"}
+
+
+def test_a_model_does_not_undo_what_the_request_negates(search, server):
+    server.replies["split"] = "author: Ada Okafor\nmust not: is about mice"
+    understood = search(request="owls hunting prey other than mice, not by Ada Okafor")[
+        "understood"
+    ]
+    assert (understood["authors"], understood["must_not"]) == ([], [])
 
 
 def test_each_criterion_is_judged_with_a_checked_quote(search, server):

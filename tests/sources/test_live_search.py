@@ -133,6 +133,23 @@ def test_a_verbatim_search_reports_how_it_was_read(standin):
     assert "Invalid query" in search("sepsis AND (", "--verbatim", "--source", "pubmed").error(1)
 
 
+def test_a_boolean_query_filters_the_hits_of_services_and_says_so(standin):
+    result = search("(sepsis OR qqzz) NOT sleep*").json
+    assert set(ids(result)) == set(map(id_of, corpus.SEPSIS))
+    assert result["hits"] is None
+    assert any("--verbatim --source" in warning for warning in result["warnings"])
+    assert ids(search("sepsis NOT sepsis[ti]").json) == []
+
+
+def test_a_citation_filter_works_on_live_services(standin):
+    every = search("sleep deprivation and memory").json["papers"]
+    cited = id_of(MEDICAL_CLASSIC)
+    citing = set(ids(search("", "--cites", cited).json))
+    others = set(ids(search(f"sleep deprivation papers that do not cite {cited}").json))
+    assert citing and citing <= {paper["id"] for paper in every}
+    assert others and others.isdisjoint(citing)
+
+
 def test_a_verbatim_search_is_sent_beside_seeds(standin):
     seed = id_of(corpus.SEPSIS[0])
     ran = search("sepsis[tiab]", "--verbatim", "--source", "pubmed", "--like", seed)

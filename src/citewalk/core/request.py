@@ -67,6 +67,8 @@ class Request:
     unchecked: tuple[str, ...] = ()
     """What only a language model can check, such as comparisons."""
     prefer: tuple[str, ...] = ()
+    is_edited: bool = False
+    """The user gave the conditions, so no model reads further ones out of the text."""
     filters: tuple[Filter, ...] = ()
     """Those beside `dates` and `authors`."""
     named: str = ""

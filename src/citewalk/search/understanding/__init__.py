@@ -7,7 +7,7 @@ from dataclasses import replace
 from citewalk.core.dates import DateRange
 from citewalk.core.errors import UsageError
 from citewalk.core.request import MAX_CONDITIONS, Condition, Filter, Request
-from citewalk.core.text import clean, words
+from citewalk.core.text import STOP_WORDS, clean, words
 from citewalk.search.understanding import vocabulary
 from citewalk.search.understanding.authors import take_bare_author
 from citewalk.search.understanding.clauses import clauses
@@ -29,6 +29,7 @@ _OPENING_A_FILTER = vocabulary.word_set(
 _KIND_OF_PAPER = pattern(
     r"^(?:i need |i want |find )?((?:(?!(?:of|in|for|from|on) )\S+ ){1,5})(?:papers?|studies)$"
 )
+_LINE_BREAK = re.compile(r"\b(\w+)[ \t\r]*\n\s*(?:[-*•] +|(?=[A-Z][a-z]+ [a-z]))")
 _COMPARISON = pattern(
     r"\b(?:(?:more|less) \w+|(?!other|rather)\w+er|worse|less|more)\b(?: [\w-]+){0,4}? than"
     r"(?: [\w-]+){1,8}|\b(?:most|highly|best)[- ](?:cited|influential|known)\b"
@@ -80,6 +81,7 @@ def understand(
         unchecked=(*unchecked, *_COMPARISON.findall(topic)),
         filters=tuple(dict.fromkeys(filters)),
         named=named,
+        is_edited=conditions is not None,
     ).with_conditions(chosen)
 
 
@@ -105,7 +107,7 @@ def _as_filters(part: Part, is_author: Callable[[str], bool] | None) -> tuple[Pa
 
 def _on_one_line(text: str) -> str:
     """A line break before a capital or a bullet ends a sentence."""
-    return clean(re.sub(r"(?<=\w)[ \t\r]*\n\s*(?:[-*•] +|(?=[A-Z][a-z]+ [a-z]))", ". ", text))
+    return clean(_LINE_BREAK.sub(lambda at: f"{at[1]}{'.' * (at[1] not in STOP_WORDS)} ", text))
 
 
 def _read(tokens: Tokens) -> tuple[str, str, str, list[Part]]:

@@ -36,7 +36,7 @@ _OPENING = pattern(
     rf"|(?:{_FILLER} )*(?:{PAPERS} )+(?=(?:{_AUXILIARY}|{ABOUT}|{_TREATING}ing) ){_LEAD_IN}"
     rf"|{_SEEKING}|(?:please |(?:can|could) you )*"
     r"(?:(?:give|show|find|tell) me(?: about)?|i(?: am|'m) (?:looking for|after)) "
-    r"|(?:any|every)thing (?:on|about) )"
+    r"|(?:any|every)thing (?:on|about) |what(?: is|'s| do we) known? about )"
 )
 # "RAG papers" asks for RAG, but "summarization of scientific papers" is about papers.
 _CLOSING = pattern(r"^(\S+) papers$|,? please[.?!]?$")

@@ -34,6 +34,8 @@ async def split_request(
 
     A made-up filter would hide papers unseen, so a part counts only if the request bears it out.
     """
+    if request.is_edited:
+        return request
     prompt = Prompt((Message("user", fill(templates.split, request=request.text)),), _REPLY_TOKENS)
     reply = await model.complete(prompt)
     text = without_thinking(reply.text)
@@ -42,15 +44,18 @@ async def split_request(
         parts.setdefault(kind.lower().replace("_", " "), []).append(clean(value).rstrip("."))
     tally.note("unparsed_replies", not parts)
     excluded = " ".join(re.findall(rf"{_EXCLUDING}[^.;]*", request.text, re.IGNORECASE))
-    must = _new_criteria(parts.get("must", []), request.topic, request.must)
-    must_not = _new_criteria(parts.get("must not", []), excluded, request.must_not)
+    # What the parser has placed stays there: "other than English" is no exclusion of English.
+    placed = (*request.must, *request.prefer, *(v for f in request.filters for v in f.values))
+    must = _new_criteria(parts.get("must", []), request.topic, placed)
+    must_not = _new_criteria(parts.get("must not", []), excluded, (*request.must_not, *placed))
+    named = [] if any(f.field == "author" for f in request.filters) else parts.get("author", [])
     covered = stems(" ".join((*must, *must_not)))
     return replace(
         request,
         must=(*request.must, *must, *(c for c in request.unchecked if not stems(c) <= covered)),
         must_not=(*request.must_not, *must_not),
         unchecked=(),
-        authors=request.authors or _authors(parts.get("author", []), request.text),
+        authors=request.authors or _authors(named, request.text),
         dates=_dates(parts, request),
     )
 
