@@ -1,7 +1,9 @@
 """No decision or note is lost, or changed without the user's word."""
 
-from commands import citewalk, ids
+from commands import citewalk, ids, import_papers, search
 from review.helpers import do, mark, marks, papers, runs, table
+
+from citewalk import open_run
 
 
 def test_a_mark_never_changes_a_note_and_can_be_taken_back(run):
@@ -112,3 +114,36 @@ def test_stages_and_reasons_survive_a_spreadsheet(run, tmp_path):
         "full-text",
         "Animal study",
     )
+
+
+def test_a_reason_stays_and_a_given_stage_beats_an_export_s(run, tmp_path):
+    mark("mice", "no", "--reason", "animals")
+    mark("mice", "no", "--note", "table 2")
+    assert papers()["mice"]["exclusion_reason"] == "animals"
+    mark("sleep", "yes")
+    file = table(tmp_path / "d.csv", ("id", "mark", "stage"), ("sleep", "no", "abstract"))
+    mark("--file", file, "--stage", "full-text")
+    mark("sleep", "none", "--stage", "full-text")
+    assert marks()["sleep"] == ("yes", "")
+
+
+def test_decisions_outlast_a_merge_and_a_split_reaches_the_review(own_library):
+    twins = [
+        {"doi": "10.5555/twin", "title": "Owls at night"},
+        {"pmid": "77", "doi": "10.5555/twin", "title": "Owls at night."},
+    ]
+    import_papers(own_library, *twins)
+    search("sleep", own_library, "--screen", "--max-papers", 0)
+    mark("steel", "yes", "--note", "key study")
+    mark("solver", "no", "--reason", "duplicate")
+    mark("beyond", "maybe")
+    for command in (
+        ("merge", "solver", "steel"),
+        ("merge", "future", "beyond"),
+        ("split", "10.5555/twin"),
+    ):
+        assert citewalk("library", *command, "--library", own_library).status == 0
+    runs("resume", "last", "--max-papers", 0)
+    assert marks().items() >= {"steel": ("yes", "key study"), "solver": ("no", "")}.items()
+    assert sum(paper["title"].startswith("Owls") for paper in papers().values()) == 2
+    assert open_run("last").current_marks()[1].keys() == marks().keys()

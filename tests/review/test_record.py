@@ -126,3 +126,29 @@ def test_the_diagram_is_svg_in_which_a_reason_stays_text(run, tmp_path):
         "Not yet assessed (n = 1)",
     } <= set(texts)
     assert "[flow]: data:image/svg+xml;base64," in do("report", "last").out
+
+
+def test_a_supplement_s_abstracts_stay_apart_and_a_corrected_file_counts_once(tmp_path):
+    names = [
+        ("Owls at night", "Okafor, A"),
+        ("Steel in seawater", "Rossi, M"),
+        ("Naps in pilots", "Li, X"),
+    ]
+    abstracts = [{"doi": "10.5555/suppl", "title": t, "authors": [a]} for t, a in names]
+    for year in ("2001", "2002"):
+        file = write_jsonl(tmp_path / "a.jsonl", [study(1) | {"published": year}, study(2)])
+        api.import_papers(file, tmp_path / "library", vectors=False, replace=True)
+    search("sleep", tmp_path / "library", "--screen", "--max-papers", 0)
+    assert (
+        "Added 3 new papers" in do("add", "last", write_jsonl(tmp_path / "b.jsonl", abstracts)).err
+    )
+    assert "5 records in b.jsonl (3) and a.jsonl (2), and removed 0" in do("report", "last").out
+
+
+def test_greek_letters_and_umlauts_may_be_spelt_out(tmp_path):
+    place = {"published": "2015", "volume": "12", "issue": "3", "venue": "Cytokine"}
+    records = [
+        {"title": f"TNF-{sign} and sleep loss in shift workers", "authors": [name], **place}
+        for sign, name in (("α", "Müller, Jörg"), ("alpha", "Mueller J."))
+    ]
+    assert api.import_papers(records, tmp_path / "library", vectors=False).merged == 1

@@ -2,7 +2,7 @@ import gzip
 import json
 
 import pytest
-from commands import citewalk
+from commands import citewalk, write_jsonl
 from review.helpers import do, mark, marks, papers, runs, table
 
 
@@ -113,3 +113,37 @@ def test_a_packed_review_names_no_server_and_a_damaged_one_is_refused(run, tmp_p
     do("unpack", file)
     assert "127.0.0.1" not in do("report", "last").out and len(papers()) == 12
     assert "runs relink" in citewalk("runs", "resume", "last").error(1)
+
+
+def test_two_screeners_spreadsheets_stay_theirs_and_can_be_undone(run, tmp_path):
+    mark("steel", "no")
+    for name, verdict in (("Ana", "yes"), ("Ben", "no")):
+        mark(
+            "--file",
+            table(tmp_path / "d.csv", ("id", "mark", "screener"), ("sleep", verdict, name)),
+        )
+    assert len(runs("conflicts", "last")["conflicts"]) == 1
+    for _ in range(2):
+        do("undo", "last")
+    assert verdicts() == {"steel": "no"} and "One reviewer screened 1" in do("report", "last").out
+
+
+def test_copies_that_went_different_ways_overrule_nobody(run, home, tmp_path, monkeypatch):
+    mark("sleep", "yes", "--note", "mine")
+    do("pack", "last", "--by", "Ben", "-o", tmp_path / "for-ben")
+    do("pack", "last", "-o", tmp_path / "whole")
+    for file in ("for-ben", "whole"):
+        monkeypatch.setenv("CITEWALK_HOME", str(tmp_path / f"{file}-home"))
+        do("unpack", tmp_path / file)
+        mark("sleep", "no", "--note", "theirs")
+        do("add", "last", write_jsonl(tmp_path / "embase.jsonl", [{"title": "Naps in pilots"}]))
+        do("pack", "last", "-o", tmp_path / file)
+    monkeypatch.setenv("CITEWALK_HOME", str(home))
+    runs("resume", "last", "--max-papers", 0)
+    assert "--by NAME" in citewalk("runs", "unpack", tmp_path / "whole").error(1)
+    for _ in range(2):
+        do("unpack", tmp_path / "for-ben")
+    assert (
+        marks() == {"sleep": ("yes", "mine")} and len(runs("conflicts", "last")["conflicts"]) == 1
+    )
+    assert "| Records identified: embase.jsonl | 1 |" in do("report", "last").out

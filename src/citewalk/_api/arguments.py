@@ -6,10 +6,10 @@ import inspect
 from collections.abc import Callable, Coroutine, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from os import PathLike
+from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
-from citewalk.core.errors import UsageError
+from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.spec import Location as Location
 from citewalk.core.spec import checked
 from citewalk.core.text import clean
@@ -21,11 +21,17 @@ _Value = TypeVar("_Value")
 
 def several(value: Location | Iterable[Location]) -> tuple[Any, ...]:
     """One string or path counts as a list of one, never as its letters."""
-    return (value,) if isinstance(value, str | PathLike) else tuple(value)
+    return (value,) if isinstance(value, str) or not isinstance(value, Iterable) else tuple(value)
 
 
 def check_top(top: int | None) -> int | None:
     return top if top is None else int(checked("top", top, int, least=1))
+
+
+def existing_file(file: object) -> Path:
+    if not (path := Path(checked("file", file, Path))).exists() or path.is_dir():
+        raise CitewalkError(f"There is no file {clean(str(path))}.")
+    return path
 
 
 def name_of(paper: object) -> str:

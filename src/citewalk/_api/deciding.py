@@ -4,10 +4,9 @@ import asyncio
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from citewalk._api.arguments import blocking, name_of, several
+from citewalk._api.arguments import blocking, existing_file, name_of, several
 from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.paper import Paper
 from citewalk.core.spec import Location, checked
@@ -89,7 +88,9 @@ class Deciding:
                 marking.checked_reason(reason, word, reasons),
             )
             if await asyncio.to_thread(store.has_paper, self.id, decision.paper):
-                await asyncio.to_thread(store.log(self.id).append, lambda: [decision])
+                await asyncio.to_thread(
+                    store.log(self.id).append, decision.screener, lambda: [decision]
+                )
                 return  # without loading the run, since screeners wait for it
             run = await asyncio.to_thread(self.load)
             opener = partial(self.session.workspace_of, run.options)
@@ -98,15 +99,14 @@ class Deciding:
     mark = blocking(mark_async)
 
     def mark_from(
-        self, file: Location, *, overwrite: bool = False, stage: str = "abstract"
+        self, file: Location, *, overwrite: bool = False, stage: str | None = None
     ) -> marking.MarkReport:
         """Take decisions from a CSV, TSV or xlsx file."""
-        default = Decision("", screener=self.session.caller, stage=marking.checked_stage(stage))
-        run = self.load()
-        rows = marking.read_markings(Path(checked("file", file, Path)), run, default)
+        run, by = self.load(), self.session.caller
+        rows = marking.read_markings(existing_file(file), run, by, stage)
         opener = partial(self.session.workspace_of, run.options)
         with self.session.store() as store:
-            return blocking(marking.mark_many)(store, run, rows, opener, overwrite=overwrite)
+            return blocking(marking.mark_many)(store, run, rows, opener, by=by, overwrite=overwrite)
 
     def current_marks(self) -> tuple[int, dict[str, Mark]]:
         """A number that grows with each decision, and the marks by paper."""
@@ -119,7 +119,7 @@ class Deciding:
         screener = self.session.caller
         with self.session.store() as store:
             log = store.log(self.id)
-            if not (made := log.append(lambda: log.ledger(screener).undoing(screener))):
+            if not (made := log.append(screener, lambda: log.ledger(screener).undoing(screener))):
                 raise CitewalkError("There is no decision to undo.")
             marks = log.ledger(screener).marks(screener)
             now = ((each.paper, marks.get(each.paper, Mark(None))) for each in made)

@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
-from citewalk._api.arguments import blocking, check_top, taking
+from citewalk._api.arguments import blocking, check_top, existing_file, taking
 from citewalk._api.runs import StoredRun
 from citewalk._api.session import Session
 from citewalk.core.spec import (
@@ -62,7 +61,7 @@ def open_run(id: str, *, by: str | None = None) -> StoredRun:
     return Session().run(checked("id", id, str), by=by)
 
 
-def unpack_run(file: Location, *, by: str = "") -> StoredRun:
+def unpack_run(file: Location, *, by: str | None = None) -> StoredRun:
     """Open a packed review, or merge it with its copy here. `by` made its unnamed decisions."""
-    path = Path(checked("file", file, Path))
+    path = existing_file(file)
     return Session().unpack(path.read_bytes(), path.name, by)[0]

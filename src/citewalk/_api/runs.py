@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
-from citewalk._api.arguments import blocking, check_top, name_of, several
+from citewalk._api.arguments import blocking, check_top, existing_file, name_of, several
 from citewalk._api.deciding import Deciding
 from citewalk._api.screening import NextPapers, next_papers
 from citewalk._api.work import Work
@@ -147,7 +147,7 @@ class StoredRun(Deciding):
     ) -> Result:
         """Take databases' exports into the run's pool. A file that it has counts only once."""
         work = self._continued()
-        paths = [Path(checked("file", file, Path)) for file in several(files)]
+        paths = [existing_file(file) for file in several(files)]
         read, problems = read_files(paths, work.run)
         prepare_files(work.run, read, problems)
         blocking(work.carry_out)(progress)

@@ -185,7 +185,7 @@ class Session:
             id = store.full_id(name, by_assistant=self.caller == ASSISTANT, deleted=deleted)
             session = copy(self)
             if self.caller != ASSISTANT:
-                session.caller = self.screener(id, self.caller if by is None else by)
+                session.caller = self.screener(id, by or self.caller or store.header(id).packed_for)
             return StoredRun.of(session, store, id)
 
     def screener(self, run: str, name: str) -> str:
@@ -200,10 +200,10 @@ class Session:
         with self.store() as store:
             return store.invited(teams.digest(token))
 
-    def unpack(self, content: bytes, file: str, by: str = OWNER) -> tuple[StoredRun, int]:
+    def unpack(self, content: bytes, file: str, by: str | None = None) -> tuple[StoredRun, int]:
         """Open a packed review or merge it with its copy here, and count the decisions gained."""
         with self.store() as store:
-            id, gained = unpack(store, content, file, teams.checked_screener(by))
+            id, gained = unpack(store, content, file, teams.checked_screener(by) if by else None)
         return self.run(id), gained
 
     @contextmanager

@@ -20,7 +20,9 @@ def mark(
     verdict: Annotated[str, typer.Argument(help="yes, no or maybe; none takes a mark back.")] = "",
     note: Annotated[str | None, typer.Option(help="A note. Left out, the old one stays.")] = None,
     by: By = None,
-    stage: Annotated[str, typer.Option(help="abstract or full-text.", metavar="NAME")] = "abstract",
+    stage: Annotated[
+        str | None, typer.Option(help="abstract (the default) or full-text.", metavar="NAME")
+    ] = None,
     reason: Annotated[str, typer.Option(help="Why it is excluded.", metavar="TEXT")] = "",
     file: Annotated[
         Path | None,
@@ -43,11 +45,14 @@ def mark(
         for change in report.held:
             warn(f"Not changed: {change}")
         if report.held:
-            say(f"To make {count(len(report.held), 'such change')} too, add --overwrite.")
+            say(
+                f"To make {count(len(report.held), 'such change')} too, add --overwrite. "
+                "If these are somebody else's decisions, add --by NAME instead."
+            )
         if not ((marked := report.marked) or report.held):
             raise CitewalkError(f"{file} holds no decision that could be taken.")
     else:
-        stored.mark(paper, verdict or KEEP, note, stage=stage, reason=reason)
+        stored.mark(paper, verdict or KEEP, note, stage=stage or "abstract", reason=reason)
     request = shorten(stored.name or stored.query or "papers like yours", 60)
     say(
         f"Marked {count(marked, 'paper')} in “{request}”. "

@@ -57,8 +57,8 @@ def pack(
 def unpack(
     file: Annotated[Path, typer.Argument(help="A packed review.", exists=True, dir_okay=False)],
     by: Annotated[
-        str, typer.Option(help="Who made its decisions that have no name.", metavar="NAME")
-    ] = "",
+        str | None, typer.Option(help="Who made its decisions that have no name.", metavar="NAME")
+    ] = None,
 ) -> None:
     """Open a packed review, or merge its decisions into the copy that is here."""
     from citewalk._api import Session

@@ -10,6 +10,7 @@ from citewalk.core.text import words
 
 _GENERATION = re.compile(r",? (?:Jr|Sr|II|III)\b\.?")
 _GROUP = re.compile(r"\b(?:group|consortium|collaborat|committee|investigators|team|anon)", re.I)
+_SPELT_OUT = str.maketrans({"ä": "ae", "ö": "oe", "ü": "ue", "ø": "oe", "å": "aa", "æ": "ae"})
 _COMPARED = 8
 _LONGEST = 200
 
@@ -49,7 +50,7 @@ def shared_authors(ones: Sequence[str], others: Sequence[str]) -> int | None:
 def _written_alike(one: str, other: str) -> bool:
     """Also with the parts swapped, a letter lost, or only part of a double surname."""
     mine, theirs = surname(one), surname(other)
-    if mine == theirs:
+    if mine == theirs or surname(one.translate(_SPELT_OUT)) == surname(other.translate(_SPELT_OUT)):
         return bool(mine) and _initials_fit(one, other)
     if _is_swapped(one, other) or _is_swapped(other, one):
         return True

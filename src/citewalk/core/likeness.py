@@ -1,6 +1,7 @@
 """How alike two records' titles, journals and pages are, as databases write them."""
 
 import re
+import unicodedata
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -28,6 +29,7 @@ _NOTICE = re.compile(
     re.IGNORECASE | re.VERBOSE,
 )
 _NOTICE_TYPES = ("published erratum", "retraction of publication", "retraction notice")
+_GREEK = re.compile("[\\u03b1-\\u03c9]")
 _SIGNS = re.compile(r"(?<=\w)[+#]+")
 _NUMERALS = {"i": "1", "ii": "2", "iii": "3", "iv": "4", "v": "5", "vi": "6"}
 _NUMBER = re.compile(r"\d{1,12}")
@@ -60,6 +62,12 @@ def title_words(title: str) -> tuple[str, ...]:
     title = title[:_LONGEST]
     if "[" in title or "<" in title or ": " in title:
         title = _NOTE.sub("", title)
+    if (
+        not title.isascii() and len(_GREEK.findall(title)) < len(title) / 4
+    ):  # "TNF-α" is "TNF-alpha"
+        title = _GREEK.sub(
+            lambda sign: f" {unicodedata.name(sign[0]).split()[-1].replace('MD', 'MBD')} ", title
+        )
     return tuple(words(title))
 
 

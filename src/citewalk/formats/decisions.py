@@ -54,6 +54,7 @@ class Decision:
     stage: str = ""
     """Empty where the row does not say."""
     reason: str = ""
+    from_rayyan: bool = False
 
 
 def read_decisions(path: Path) -> Iterator[Decision | Problem]:
@@ -108,7 +109,9 @@ def _rayyan(row: Row) -> Iterator[Decision]:
     for name, vote in _RAYYAN_VOTE.findall(row.cells["notes"]):
         mark = _MARKS[vote.lower()]
         reason = clean(found[1]) if found and mark == "no" else ""
-        yield Decision(row.where, "", mark, reason, screener=clean(name), reason=reason)
+        yield Decision(
+            row.where, "", mark, reason, screener=clean(name), reason=reason, from_rayyan=True
+        )
 
 
 def _names(row: Row) -> list[str]:

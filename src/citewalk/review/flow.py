@@ -8,6 +8,7 @@ from citewalk.search.run.decisions import ASSISTANT, NOT_RETRIEVED
 from citewalk.search.run.state import FILES, SEEDS, WHOLE_LIBRARY, Candidate, Run
 
 NO_REASON = "No reason given"
+GONE = "entries since removed from the library"
 _FILTERS = "Outside the filters"
 
 
@@ -64,7 +65,7 @@ def flow_of(run: Run) -> Flow:
     for file in (*(census.files if census else ()), *added):
         databases.identified[file.name] += file.records
     if census:
-        databases.identified["Since removed from the library"] = census.gone
+        databases.identified[GONE] = census.gone
         databases.removed[_FILTERS] = distinct = census.outside
     for candidate in run.candidates:
         direct = [

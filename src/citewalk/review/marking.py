@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import TYPE_CHECKING, Any, cast, get_args
 
 from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.paper import Paper
@@ -14,11 +14,15 @@ from citewalk.core.spec import checked
 from citewalk.core.text import clean, shorten
 from citewalk.formats.records import Problem
 from citewalk.review.naming import candidate_beginning, candidate_named, look_up, offer_nearest
+from citewalk.review.teams import checked_screener
 from citewalk.search.run.decisions import NOT_RETRIEVED, STAGES, Decision, Ledger, Stage, Verdict
 from citewalk.search.run.state import Run
 from citewalk.search.run.store import RunStore
 from citewalk.search.sequels import join
 from citewalk.workspace import Workspace
+
+if TYPE_CHECKING:
+    from citewalk.formats.decisions import Decision as Row
 
 OpenWorkspace = Callable[[], AbstractContextManager[Workspace]]
 _TAKING_BACK = ("none", "clear")
@@ -77,32 +81,33 @@ def spelt_as(name: str, known: Iterable[str]) -> str:
     return next((each for each in known if each.lower() == name.lower()), name)
 
 
-def read_markings(path: Path, run: Run, default: Decision) -> list[Marking | Problem]:
-    """`default` has the screener and the stage of a row that names none. A blank note leaves."""
+def read_markings(path: Path, run: Run, by: str, stage: str | None) -> list[Marking | Problem]:
+    """`by` made the rows that name nobody, and `stage` beats the rows'. A blank note leaves."""
     from citewalk.formats.decisions import read_decisions
 
     rows = list(read_decisions(path))
-    names = {row.screener.lower(): row.screener for row in rows if not isinstance(row, Problem)}
-    # A file with one name is its reader's own work, unless the review has others.
-    is_own = len(names) == 1 and not run.ledger.is_team and not any(run.ledger.members)
+    read = [row for row in rows if not isinstance(row, Problem)]
+    names = {row.screener.lower(): row.screener for row in read}
+    # Rayyan names even somebody who works alone.
+    is_own = len(names) == 1 and read[0].from_rayyan and not any(run.ledger.members)
     known = (*run.ledger.members, *names.values())
-    return [
-        row
-        if isinstance(row, Problem)
-        else Marking(
-            Decision(
-                row.paper,
-                row.mark,
-                row.note or None,
-                spelt_as("" if is_own else row.screener, known) or default.screener,
-                checked_stage(row.stage or default.stage),
-                spelt_as(row.reason, run.reasons),
-            ),
-            row.other_names,
-            row.where,
+
+    def marking(row: "Row") -> Marking | Problem:
+        try:
+            is_named = row.screener and not is_own
+            name = checked_screener(row.screener) if is_named else by
+        except UsageError as error:
+            return Problem(row.where, str(error))
+        at, reason = (
+            checked_stage(stage or row.stage or "abstract"),
+            spelt_as(row.reason, run.reasons),
         )
-        for row in rows
-    ]
+        decision = Decision(
+            row.paper, row.mark, row.note or None, spelt_as(name, known), at, reason
+        )
+        return Marking(decision, row.other_names, row.where)
+
+    return [row if isinstance(row, Problem) else marking(row) for row in rows]
 
 
 async def mark_one(store: RunStore, run: Run, decision: Decision, opener: OpenWorkspace) -> Paper:
@@ -117,7 +122,9 @@ async def mark_one(store: RunStore, run: Run, decision: Decision, opener: OpenWo
         paper = found
         await asyncio.to_thread(join, store, run.header.id, [paper])
     log = store.log(run.header.id)
-    await asyncio.to_thread(log.append, lambda: [replace(decision, paper=paper.id)])
+    await asyncio.to_thread(
+        log.append, decision.screener, lambda: [replace(decision, paper=paper.id)]
+    )
     return paper
 
 
@@ -127,6 +134,7 @@ async def mark_many(
     rows: Sequence[Marking | Problem],
     opener: OpenWorkspace,
     *,
+    by: str,
     overwrite: bool,
 ) -> MarkReport:
     """A paper that the search never reached is looked up in its sources and joins the run."""
@@ -150,10 +158,6 @@ async def mark_many(
         where, title = ", ".join(each.where for each in same), shorten(papers[id].label, 60)
         notes = "; ".join(dict.fromkeys(filter(None, (each.decision.note for each in same))))
         decision = replace(same[0].decision, paper=id, note=notes or None)
-        if (
-            vote := ledger.vote(id, decision.stage, decision.screener)
-        ) and decision.verdict == "no":
-            decision = replace(decision, reason=decision.reason or vote.reason)
         if len({each.decision.verdict for each in same}) > 1:
             problems.append(f"{where}: these rows contradict each other on “{title}”.")
         elif (change := _change(ledger, decision)) and not overwrite:
@@ -163,7 +167,7 @@ async def mark_many(
             taken += [decision] if change or _adds(ledger, decision) else []
     if joining := [papers[each.paper] for each in taken if not run.find(each.paper)]:
         await asyncio.to_thread(join, store, run.header.id, joining)
-    await asyncio.to_thread(store.log(run.header.id).append, lambda: taken)
+    await asyncio.to_thread(store.log(run.header.id).append, by, lambda: taken)
     return MarkReport(marked=len(marked), problems=tuple(problems), held=tuple(held))
 
 

@@ -23,7 +23,7 @@ from citewalk.search.run.rows import candidate_row, run_from, step_row
 from citewalk.search.run.state import Header, Run
 from citewalk.search.run.store import RunStore
 from citewalk.search.run.turns import Line
-from citewalk.search.sequels import join
+from citewalk.search.sequels import take_in_copy
 from citewalk.workspace import DEMO
 
 _FORMAT, _VERSION = "citewalk review", 1
@@ -38,10 +38,12 @@ def pack(run: Run, screener: str | None, lines: dict[str, Line]) -> bytes:
     """For a screener, only the decisions that they may see. Tokens never leave the machine."""
     ledger = run.ledger
 
-    def may_see(decision: Decision) -> bool:
+    def as_seen(decision: Decision) -> Decision | None:
+        if screener in (None, decision.screener) or not ledger.is_team:
+            return decision
         paper = candidate.paper.id if (candidate := run.find(decision.paper)) else decision.paper
         is_open = decision.verdict is not None and len(ledger.votes(paper, decision.stage)) > 1
-        return screener in (None, decision.screener) or not ledger.is_team or is_open
+        return replace(decision, note=None) if is_open else None
 
     rows = [list(candidate_row(run.header.id, candidate)) for candidate in run.candidates]
     for row in rows:
@@ -49,7 +51,9 @@ def pack(run: Run, screener: str | None, lines: dict[str, Line]) -> bytes:
     packed = {
         "format": _FORMAT,
         "version": _VERSION,
-        "header": _HEADER.dump_python(run.header, mode="json"),
+        "header": _HEADER.dump_python(
+            replace(run.header, packed_for=screener or OWNER), mode="json"
+        ),
         "name": run.name,
         "reasons": run.reasons,
         "screeners": [name for name in ledger.members if name and ledger.is_team],
@@ -57,14 +61,14 @@ def pack(run: Run, screener: str | None, lines: dict[str, Line]) -> bytes:
         "judged": [candidate.paper.id for candidate in run.judged],
         "steps": [step_row(run.header.id, step) for step in run.steps],
         "candidates": rows,
-        "decisions": [asdict(decision) for decision in ledger.log if may_see(decision)],
+        "decisions": [asdict(each) for each in map(as_seen, ledger.log) if each],
         # A screener's order was learned from their decisions, so it is as private as they are.
         "turns": {name: line for name, line in lines.items() if screener in (None, name)},
     }
     return gzip.compress(json.dumps(packed).encode(), 6)
 
 
-def unpack(store: RunStore, content: bytes, name: str, by: str = OWNER) -> tuple[str, int]:
+def unpack(store: RunStore, content: bytes, name: str, by: str | None) -> tuple[str, int]:
     """Open a review, or merge it with the copy that is here: its id, and the decisions gained.
 
     `by` names whoever made the file's new decisions without giving a name.
@@ -75,17 +79,21 @@ def unpack(store: RunStore, content: bytes, name: str, by: str = OWNER) -> tuple
         packed.name = "" if store.named(packed.name.lower()) else packed.name
         _store(store, _without_foreign_setup(packed))
     else:
-        store.restore(id)
         here = store.load(id)
-        if _searched_on_from(packed, here):
+        if by is None:
+            _refuse_unnamed_changes(here, log, name)
+        store.restore(id)
+        if _searched_on_from(packed, here):  # then it has verdicts and scores for its papers too
             packed.header.options = replace(here.options, max_papers=packed.options.max_papers)
             packed.header.revision = here.header.revision
+            packed.header.packed_for = here.header.packed_for
             _store(store, packed)
-        lacking = [c.paper for run in (here, packed) for c in run.candidates]
-        if lacking := [
-            paper for paper in lacking if not (here.find(paper.id) and packed.find(paper.id))
-        ]:
-            join(store, id, lacking)
+            take_in_copy(store, here)
+        elif packed.header.sequels != here.header.sequels or not all(
+            here.find(c.paper.id) for c in packed.candidates
+        ):
+            take_in_copy(store, packed)
+    by = by or OWNER
     label, reasons = store.labels(id)
     store.set_labels(id, label, [*dict.fromkeys((*reasons, *packed.reasons))])
     stored = store.log(id)
@@ -96,6 +104,17 @@ def unpack(store: RunStore, content: bytes, name: str, by: str = OWNER) -> tuple
     return id, stored.merge([replace(d, screener=spelt_as(d.screener or by, known)) for d in log])
 
 
+def _refuse_unnamed_changes(here: Run, log: list[Decision], name: str) -> None:
+    """Two people who give no name would count as one, and the later would overrule the other."""
+    known = {(each.act, each.paper) for each in here.ledger.log}
+    new = (d for d in log if not d.screener and (d.act, d.paper) not in known)
+    if any(d.paper in here.ledger.papers for d in new):
+        raise CitewalkError(
+            f"{name} has decisions with no name on papers that are decided here. "
+            "Say whose they are with --by NAME, or --by owner if they are yours."
+        )
+
+
 def _store(store: RunStore, run: Run) -> None:
     with store.working_on(run.header.id):
         store.save(run)
@@ -103,7 +122,8 @@ def _store(store: RunStore, run: Run) -> None:
 
 def _searched_on_from(packed: Run, here: Run) -> bool:
     theirs, ours = ([(step.action, step.at) for step in run.steps] for run in (packed, here))
-    return packed.header.leg > here.header.leg and theirs[: len(ours)] == ours
+    is_ahead = packed.header.sequels[: len(here.header.sequels)] == here.header.sequels
+    return packed.header.leg > here.header.leg and is_ahead and theirs[: len(ours)] == ours
 
 
 def _without_foreign_setup(run: Run) -> Run:

@@ -102,7 +102,9 @@ def conflicts_of(run: Run) -> Conflicts:
 
 def agreement_of(ledger: Ledger) -> tuple[Agreement, ...]:
     verdicts: dict[tuple[Stage, str, str], list[tuple[object, object]]] = defaultdict(list)
-    for (_, stage), pair in ledger.blind_pairs.items():
+    for (paper, stage), pair in ledger.blind_pairs.items():
+        if len(ledger.votes(paper, stage)) < 2:  # one has been taken back
+            continue
         one, other = sorted(pair, key=lambda vote: vote.screener)
         verdicts[stage, one.screener, other.screener].append((one.verdict, other.verdict))
     found = []

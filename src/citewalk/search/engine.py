@@ -172,6 +172,7 @@ class Engine:
                 run.add(record, run.options.depth)
         if run.options.screen:
             papers, census = await asyncio.to_thread(take_census, library, run)
+            run.record_splits(papers)
             entered = {c for c in run.candidates if c.came_by(WHOLE_LIBRARY)}
             hits = (Hit(p, library.name, 0) for p in papers if run.find(p.id) not in entered)
             await asyncio.to_thread(run.record_given, WHOLE_LIBRARY, hits)

@@ -4,10 +4,9 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from citewalk.core.identity import unrelated_titles
-from citewalk.core.ids import is_own_id
-from citewalk.core.paper import Paper, local_id
+from citewalk.core.paper import Paper
 from citewalk.core.request import Condition
+from citewalk.library.conflicts import only_share_a_name, spare_ids
 from citewalk.search.run.actions import Expand, Given, Hit, Lookup, Verbatim
 from citewalk.search.run.effort import NORMAL, QUICK
 from citewalk.search.run.history import RecordFile, Sequel
@@ -78,6 +77,22 @@ def join(store: RunStore, id: str, papers: Sequence[Paper]) -> None:
         store.save(run)
 
 
+def take_in_copy(store: RunStore, copy: Run) -> None:
+    """Add what another copy of a stored run has searched, added or taken in meanwhile."""
+    with store.working_on(copy.header.id):
+        run = store.load(copy.header.id)
+        known = [replace(sequel, leg=0) for sequel in run.header.sequels]
+        for sequel in copy.header.sequels:
+            if replace(sequel, leg=0) not in known:
+                run.header.leg += 1
+                run.header.sequels.append(replace(sequel, leg=run.header.leg))
+                run.record_search(copy, sequel.leg)
+        for candidate in copy.candidates:
+            if not run.find(candidate.paper.id):
+                run.add(candidate.paper)
+        store.save(run)
+
+
 def _start_leg(run: Run, kind: Any, **about: Any) -> None:
     header = run.header
     header.leg, header.phase = header.leg + 1, "embed"
@@ -96,11 +111,11 @@ def _can_repeat(run: Run, step: Step) -> bool:
 
 
 def _without_borrowed_ids(run: Run, paper: Paper) -> Paper:
-    """Two files may both count from 1."""
+    """Two files may both count from 1, and a supplement's abstracts share its DOI."""
 
-    def is_borrowed(id: str) -> bool:
-        other = run.find(id) if is_own_id(id) else None
-        return other is not None and unrelated_titles(other.paper, paper)
+    def is_free(id: str) -> bool:
+        other = run.find(id)
+        return not (other and only_share_a_name(other.paper, paper))
 
-    id, *aliases = [id for id in paper.ids if not is_borrowed(id)] or [local_id(paper)]
+    id, *aliases = [*filter(is_free, paper.ids)] or spare_ids(paper)[1:]
     return replace(paper, id=id, aliases=tuple(aliases))

@@ -64,7 +64,9 @@ def get_conflicts(run: Stored) -> Conflicts:
 
 
 @router.post("/reviews", openapi_extra=FILE_BODY)
-async def unpack_review(service: Served, request: Request, by: str = "") -> schemas.RunSummary:
+async def unpack_review(
+    service: Served, request: Request, by: str | None = None
+) -> schemas.RunSummary:
     """Open a packed review, or merge it with its copy here. `by` made its unnamed decisions."""
     with service.uploads.held():
         content = await request.body()

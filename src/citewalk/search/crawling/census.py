@@ -27,11 +27,14 @@ def take_census(library: Library, run: Run) -> tuple[list[Paper], Census]:
             f"Screening takes up to {MAX_SCREENED:,} papers. Search this library instead."
         )
     records, keys = Counter[str](), iter(list(store.every_key()))
+    imports = sorted(store.imports(), key=lambda each: each.at)
+    paths = {each.id: each.file for each in imports}
     while batch := list(islice(keys, _BATCH)):
-        records.update(id for held in store.holdings(batch).values() for id, _ in held.records)
-    files = [
-        RecordFile(Path(i.file).name, records.pop(i.id, 0), i.at, i.bytes) for i in store.imports()
-    ]
+        for held in store.holdings(batch).values():
+            # A file that was edited and imported again counts as it was the last time.
+            latest = {paths.get(id): id for id, _ in held.records}
+            records.update(id for id, _ in held.records if id in latest.values())
+    files = [RecordFile(Path(i.file).name, records.pop(i.id, 0), i.at, i.bytes) for i in imports]
     files.append(RecordFile("earlier imports", records.total()))
     papers = list(store.every_paper())
     inside = [paper for paper in papers if run.scope.admits(paper)]

@@ -123,7 +123,9 @@ def _columns(ranked: RankedPaper) -> dict[str, str]:
         "reason": ranked.reason,
         "found_by": short_trail(ranked),
         "flags": "; ".join(ranked.flags),
-        "mark": ranked.mark,
+        "mark": ""
+        if ranked.judged_by == "assistant"
+        else ranked.mark,  # read back, it is a person's
         "note": ranked.note,
         "stage": ranked.stage,
         "exclusion_reason": ranked.exclusion_reason,

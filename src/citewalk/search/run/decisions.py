@@ -25,8 +25,16 @@ class Decision:
     reason: str = ""
     at: str = ""
     act: str = ""
-    """What one screener's decisions in one command share. It is unique on any machine."""
+    """The command, unique on any machine; as COMMAND/BY/SCREENER if somebody else entered it."""
     undoes: str = ""
+
+    @property
+    def command(self) -> str:
+        return self.act.partition("/")[0]
+
+    @property
+    def entered_by(self) -> str:
+        return self.act.split("/")[1] if "/" in self.act else self.screener
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +59,12 @@ class Ledger:
     ) -> None:
         """`members` are screeners who need not have decided yet."""
         self.log = log
-        names = (*members, *(decision.screener for decision in log if decision.verdict))
+        standing = {
+            (paper_of(d.paper), d.stage, d.screener): d.verdict
+            for d in log
+            if d.verdict is not None
+        }
+        names = (*members, *(name for (_, _, name), verdict in standing.items() if verdict))
         self.members = [name for name in dict.fromkeys(names) if name != ASSISTANT]
         self.is_team = len(self.members) > 1
         self.papers = dict.fromkeys(paper_of(decision.paper) for decision in log)
@@ -60,15 +73,21 @@ class Ledger:
         self._votes: dict[tuple[str, Stage], dict[str, Decision]] = defaultdict(dict)
         self._notes: dict[tuple[str, str], str] = {}
         for decision in log:
-            paper, voter = paper_of(decision.paper), self._voter(decision.screener)
+            paper = paper_of(decision.paper)
             if decision.note is not None:
-                self._notes[paper, voter] = decision.note
+                self._notes[paper, self._voter(decision.screener)] = decision.note
             if decision.verdict is not None:
-                self._votes[paper, decision.stage][voter] = decision
-            if self.is_team and len(votes := self.votes(paper, decision.stage)) == 2:
-                self.blind_pairs.setdefault((paper, decision.stage), votes)
-            elif decision.undoes and len(self.votes(paper, decision.stage)) < 2:
-                self.blind_pairs.pop((paper, decision.stage), None)
+                votes = self._votes[paper, decision.stage]
+                earlier = votes.get(decision.screener)
+                if (
+                    earlier
+                    and decision.verdict == "no"
+                    and not (decision.reason or decision.undoes)
+                ):
+                    decision = replace(decision, reason=earlier.reason)
+                votes[decision.screener] = decision
+            if self.is_team and len(pair := self.votes(paper, decision.stage)) == 2:
+                self.blind_pairs.setdefault((paper, decision.stage), pair)
 
     def votes(self, paper: str, stage: Stage) -> list[Decision]:
         """People's standing verdicts, in the order in which they first gave one."""
@@ -104,29 +123,25 @@ class Ledger:
     def undoing(self, screener: str) -> list[Decision]:
         """What reverses the screener's last command that gave or took back a verdict."""
         undone = {decision.undoes for decision in self.log}
-        acts = (
-            d.act
-            for d in reversed(self.log)
-            if self._voter(d.screener) == self._voter(screener)
-            if d.verdict is not None and not d.undoes
-        )
-        if (act := next((each for each in acts if each not in undone), None)) is None:
+        entered = (d for d in reversed(self.log) if d.entered_by == screener and not d.undoes)
+        commands = (d.command for d in entered if d.verdict is not None)
+        if (command := next((each for each in commands if each not in undone), None)) is None:
             return []
-        first = next(place for place, d in enumerate(self.log) if d.act == act)
+        first = next(place for place, d in enumerate(self.log) if d.command == command)
         before = Ledger(self.log[:first], self.members)
 
         def reverse(made: Decision) -> Decision:
-            earlier = before.vote(made.paper, made.stage, screener)
-            is_unedited = made.note == self.note(made.paper, screener)
+            earlier = before._votes[made.paper, made.stage].get(made.screener)
+            is_unedited = made.note == self.note(made.paper, made.screener)
             return replace(
                 made,
                 verdict=None if made.verdict is None else earlier.verdict if earlier else "",
                 reason=earlier.reason if earlier else "",
-                note=before.note(made.paper, screener) if is_unedited else None,
-                undoes=act,
+                note=before.note(made.paper, made.screener) if is_unedited else None,
+                undoes=command,
             )
 
-        return [reverse(decision) for decision in self.log if decision.act == act]
+        return [reverse(decision) for decision in self.log if decision.command == command]
 
     def _mark(self, paper: str, viewer: str | None) -> Mark:
         own = OWNER if viewer is None and not self.is_team else viewer
@@ -140,4 +155,6 @@ class Ledger:
         return Mark(None, note)
 
     def _voter(self, screener: str) -> str:
-        return screener if self.is_team or screener == ASSISTANT else OWNER
+        """Where one person has done all the deciding, everybody sees it as theirs."""
+        is_shared = len(self.members) == 1 and screener != ASSISTANT
+        return self.members[0] if is_shared else screener

@@ -43,26 +43,35 @@ class DecisionLog:
         return [*[OWNER] * bool(invited), *invited, *filter(None, [viewer])]
 
     def ledger(self, viewer: str | None = None) -> Ledger:
-        return Ledger(self.read(), self.members(viewer))
+        """Without loading the run. A paper that was united with its twin goes by their one id."""
+        sql = (
+            "SELECT DISTINCT paper FROM decisions WHERE run = ?1 "
+            "AND paper NOT IN (SELECT id FROM candidates WHERE run = ?1)"
+        )
+        aliases = (
+            "SELECT alias.value, candidates.id "
+            "FROM candidates, json_each(paper, '$.aliases') alias WHERE run = ?"
+        )
+        has_twins = self._database.rows(sql, self._run)
+        united = dict(self._database.rows(aliases, self._run)) if has_twins else {}
+        return Ledger(self.read(), self.members(viewer), lambda id: united.get(id, id))
 
     def enrol(self, name: str, token_digest: str | None) -> None:
         sql = "INSERT INTO screeners VALUES (?, ?, ?3) ON CONFLICT DO UPDATE SET token = ?3"
         with self._database.transaction() as connection:
             connection.execute(sql, (self._run, name, token_digest))
 
-    def size(self) -> int:
-        return int(self._database.value("SELECT count(*) FROM decisions WHERE run = ?", self._run))
-
     def papers(self) -> int:
         sql = "SELECT count(DISTINCT paper) FROM decisions WHERE run = ?"
         return int(self._database.value(sql, self._run))
 
-    def append(self, decide: Callable[[], Iterable[Decision]]) -> list[Decision]:
+    def append(self, by: str, decide: Callable[[], Iterable[Decision]]) -> list[Decision]:
         """Log one command's decisions. No other writer comes between `decide` and the write."""
         with self._database.transaction() as connection:
-            at, act = self._now(), secrets.token_hex(8)
+            at, command = self._now(), secrets.token_hex(8)
             made = [
-                replace(decision, at=at, act=f"{act} {decision.screener}") for decision in decide()
+                replace(d, at=at, act=command + f"/{by}/{d.screener}" * (d.screener != by))
+                for d in decide()
             ]
             connection.executemany(_INSERT, self._rows(made))
         return made

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Literal
 
-from citewalk.core.identity import merge, names_author, same_work, without_shared_dois
+from citewalk.core.identity import merge, names_author, same_work, set_apart, without_shared_dois
 from citewalk.core.ids import canonical_id
 from citewalk.core.paper import Mention, Paper
 from citewalk.core.request import BUILT_IN, Filter, Judgement, Request
@@ -107,6 +107,8 @@ class Header:
     phase: Phase = "embed"
     """What comes next, so that a killed search goes on exactly as an unbroken one."""
     started_by: str = OWNER
+    packed_for: str = OWNER
+    """In a colleague's copy, the screener who decides here unless another is named."""
     revision: int = 0
     """How often it has been stored."""
     leg: int = 0
@@ -272,15 +274,18 @@ class Run:
         if not step.at:  # it brought nothing
             self.steps.pop()
 
-    def record_search(self, other: "Run") -> None:
-        """Take another search's steps and papers into this leg."""
-        start, leg = len(self.steps), self.header.leg
-        self.steps += [replace(s, number=start + s.number, leg=leg, round=0) for s in other.steps]
+    def record_search(self, other: "Run", only_leg: int | None = None) -> None:
+        """Take another search's steps and papers, or those of one of its legs, into this leg."""
+        taken = [step for step in other.steps if only_leg in (None, step.leg)]
+        steps = {
+            step.number: replace(step, number=number, leg=self.header.leg, round=0)
+            for number, step in enumerate(taken, len(self.steps))
+        }
+        self.steps += steps.values()
         for found in other.candidates:
-            kept = self.add(found.paper, found.depth)
-            kept.findings += [
-                replace(each, step=self.steps[start + each.step.number]) for each in found.findings
-            ]
+            if findings := [each for each in found.findings if each.step.number in steps]:
+                kept = self.add(found.paper, found.depth)
+                kept.findings += [replace(each, step=steps[each.step.number]) for each in findings]
         self.header.check += [
             paper for paper in other.header.check if paper not in self.header.check
         ]
@@ -331,6 +336,8 @@ class Run:
         kept, *twins = self.matching(paper) or [
             self.restore(Candidate(paper, self.header.leg, depth))
         ]
+        if sum(each.paper.id in self.ledger.papers for each in (kept, *twins)) > 1:
+            return kept  # people have decided on both, and each decision must stand
         for twin in twins:
             self._absorb(kept, twin)
         kept.depth = min(kept.depth, depth)
@@ -338,6 +345,19 @@ class Run:
             self._fill_in(kept, paper)
         self._index(kept)
         return kept
+
+    def record_splits(self, papers: Iterable[Paper]) -> None:
+        """Where one candidate is several of a library's papers, it becomes the one with its id."""
+        parts: dict[Candidate | None, list[Paper]] = {}
+        for paper in papers:
+            parts.setdefault(self._by_id.get(paper.id), []).append(paper)
+        for candidate, held in parts.items():
+            own = [paper for paper in held if candidate and candidate.paper.id == paper.id]
+            if candidate and own and any(set_apart(own[0], paper) for paper in held):
+                for id in set(candidate.paper.ids) - set(own[0].ids):
+                    del self._by_id[id]
+                self._rewrite(candidate, own[0])
+                self._index(candidate)
 
     def restore(self, candidate: Candidate) -> Candidate:
         self.candidates.append(candidate)
@@ -347,13 +367,16 @@ class Run:
     def _fill_in(self, candidate: Candidate, record: Paper) -> None:
         if (united := merge(candidate.paper, record)) == candidate.paper:
             return
-        if united.text != candidate.paper.text:
+        self._rewrite(candidate, united)
+
+    def _rewrite(self, candidate: Candidate, paper: Paper) -> None:
+        if paper.text != candidate.paper.text:
             if candidate.is_judged:
                 place = self.judged.index(candidate)
                 self.header.judged_before_leg -= place < self.header.judged_before_leg
                 self.reopened.append(self.judged.pop(place))
             candidate.vector = candidate.judgement = None
-        candidate.paper = united
+        candidate.paper = paper
 
     def _absorb(self, kept: Candidate, twin: Candidate) -> None:
         """Unite two candidates that a third record has shown to be one work."""

@@ -139,7 +139,10 @@ class RunStore:
 
     def restore(self, id: str) -> None:
         with self._database.transaction() as connection:
-            connection.execute("UPDATE runs SET deleted = NULL WHERE id = ?", (id,))
+            name = self.labels(id)[0]
+            if name and self.named(name.lower()) not in (None, id):  # another has taken it
+                name = f"{name} {id}"
+            connection.execute("UPDATE runs SET deleted = NULL, name = ? WHERE id = ?", (name, id))
 
     def relink(self, old: str, new: str) -> int:
         """Point the runs of a library that has moved at its new place, and count them."""
