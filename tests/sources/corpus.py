@@ -5,6 +5,7 @@ from citewalk.core.paper import Reference, make_paper
 
 SLEEP, SEPSIS, PRUNING = range(1, 41), range(41, 61), range(61, 91)
 MEDICAL_CLASSIC, ARXIV_CLASSIC, RETRACTED, ERRATUM, EDITORIALS = 91, 92, 93, 94, (95, 96)
+LONG_TITLED = 97
 _SURNAMES = ("Okafor", "Lindqvist", "Tanaka", "Moreau", "Castillo")
 
 
@@ -75,7 +76,10 @@ PAPERS = [
         published="2010-05-04",
     ),
     _paper(
-        RETRACTED, "Melatonin cures sleep deprivation", "Melatonin restored memory.", retracted=True
+        RETRACTED,
+        "Melatonin cures sleep deprivation",
+        "Melatonin restored memory in England.",
+        retracted=True,
     ),
     _paper(
         ERRATUM,
@@ -84,6 +88,12 @@ PAPERS = [
     ),
     _paper(EDITORIALS[0], "Looking back on a year of change", "The editors thank our readers."),
     _paper(EDITORIALS[1], "Looking back on a year of change", "Our society has moved house."),
+    _paper(
+        LONG_TITLED,
+        "Herring gulls that follow fishing boats lay larger eggs than those that feed on "
+        "rubbish tips: a comparison of colonies",
+        "We weighed eggs on six islands.",
+    ),
 ]
 
 

@@ -138,20 +138,6 @@ def test_spent_credits_stop_paid_requests_but_not_free_ones(ask, standin, monkey
     assert ask("openalex", search("sepsis"))
 
 
-def test_openalex_shedding_searches_still_gives_records(ask, standin, monkeypatch):
-    monkeypatch.setattr(pace, "SECOND", 0.1)
-    standin.script["openalex"].append(Reply(status=503, headers={"Retry-After": "600"}))
-
-    async def go_on(source):
-        for text in ("sleep", "sepsis"):
-            with pytest.raises(SourceError, match="left alone"):
-                await search(text)(source)
-        return await source.resolve([Reference(id_of(2))])
-
-    assert ask("openalex", go_on)[0].id == id_of(2)
-    assert len(standin.requests) == 2
-
-
 def test_credits_that_others_have_spent_are_not_waited_for(ask, standin):
     standin.daily_credits = 0
     for text in ("sleep", "sepsis"):

@@ -186,6 +186,13 @@ def test_a_verbatim_report_tells_of_a_cap(ask, standin, monkeypatch):
     assert "--max-papers 40" in hits.report("pubmed", 10)
 
 
+def test_the_report_gives_what_europe_pmc_was_sent(ask, standin):
+    scope = Scope(DateRange.parse(before="2021"))
+    report = ask("europepmc", lambda s: s.verbatim("sepsis", scope, 99)).report("europepmc", 99)
+    assert f"sent as: {standin.requests[0].params['query']}, without synonyms" in report
+    assert "2020-12-31" in report
+
+
 def test_an_empty_page_among_arxivs_results_is_asked_for_again(ask, standin):
     standin.script["arxiv"].append(Reply(feed("", total=30)))
     assert len(search(ask, "arxiv", "pruning")) == 30
@@ -198,7 +205,6 @@ def test_an_empty_page_among_arxivs_results_is_asked_for_again(ask, standin):
         ("europepmc", as_json({"errCode": 404, "errMsg": "Bad sort"}), "Bad sort"),
         ("europepmc", as_json({"version": "6.9"}), "rejected the query"),
         ("openalex", as_json({"error": "Plan upgrade required"}, 429), "paid plan"),
-        ("openalex", as_json({"error": "Gateway timeout"}, 504), "too long"),
         ("serper", as_json({"message": "Not enough credits"}, 400), "credits are spent"),
     ],
 )

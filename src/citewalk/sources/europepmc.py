@@ -64,7 +64,6 @@ class Page:
     entries: list[Entry]
     total: int
     cursor: str = ""
-    translation: str = ""
 
     @property
     def papers(self) -> list[Paper]:
@@ -125,12 +124,11 @@ class EuropePmc(LiveSource):
 
     async def verbatim(self, text: str, scope: Scope, limit: int) -> Hits:
         async def page(cursor: str) -> tuple[list[Paper], int, str]:
-            query = _within(text, scope.dates)
-            pages.append(await self._find(query, min(limit, _PAGE), cursor=cursor or "*"))
-            return pages[-1].papers, pages[-1].total, pages[-1].cursor
+            found = await self._find(query, min(limit, _PAGE), cursor=cursor or "*")
+            return found.papers, found.total, found.cursor
 
-        pages: list[Page] = []
-        return replace(await self._followed(page, limit), translation=pages[0].translation)
+        query = _within(text, scope.dates)
+        return replace(await self._followed(page, limit), sent=f"{query}, without synonyms.")
 
     async def _search(self, query: Query, scope: Scope, limit: int) -> list[Paper] | None:
         async def run(words: str) -> list[Paper]:
@@ -195,7 +193,6 @@ def parse_page(body: bytes) -> Page:
         [_entry(record) for record in page["resultList"]["result"]],
         int(page["hitCount"]),
         page.get("nextCursorMark") or "",
-        page.get("request", {}).get("internalQuery") or "",
     )
 
 

@@ -12,6 +12,8 @@ import httpx2
 from citewalk.core.errors import SourceError
 from citewalk.core.text import clean, shorten
 
+_LONGEST_WAIT = 5
+
 
 class Passing(SourceError):
     """May work when tried again, after `wait` seconds if the service named a time."""
@@ -23,6 +25,10 @@ class Passing(SourceError):
 
 class Rejected(SourceError):
     """The service is well but does not accept this one request."""
+
+
+class TooCostly(Rejected):
+    """The service gave the request up as too much work, and may answer a narrower one."""
 
 
 class Refused(SourceError):
@@ -59,8 +65,8 @@ def failure_of_transport(error: httpx2.HTTPError, host: str) -> SourceError:
     return Passing(f"The reply broke off ({type(error).__name__}).")
 
 
-def failure_of_status(reply: httpx2.Response, longest_wait: float) -> SourceError:
-    status, wait = reply.status_code, retry_after(reply)
+def failure_of_status(reply: httpx2.Response) -> SourceError:
+    status = reply.status_code
     if reply.is_redirect:
         return Rejected(
             "It redirects to an address outside the service, which is not followed. "
@@ -71,10 +77,15 @@ def failure_of_status(reply: httpx2.Response, longest_wait: float) -> SourceErro
     if status == 429 or status >= 500:
         # No body is quoted here: PubMed's repeats the key.
         cause = "It is limiting requests" if status == 429 else "It has a fault of its own"
-        message = f"{cause} (HTTP {status})."
-        return Refused(message, wait) if wait and wait > longest_wait else Passing(message, wait)
+        return for_a_while(f"{cause} (HTTP {status}).", reply)
     said = message_in(reply)
     return Rejected(f"It rejected the request (HTTP {status}{': ' + said if said else ''}).")
+
+
+def for_a_while(message: str, reply: httpx2.Response) -> SourceError:
+    """A short refusal is waited out, and a long one is not."""
+    wait = retry_after(reply)
+    return Refused(message, wait) if wait and wait > _LONGEST_WAIT else Passing(message, wait)
 
 
 def retry_after(reply: httpx2.Response) -> float | None:

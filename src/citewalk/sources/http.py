@@ -36,7 +36,6 @@ CONNECT_SECONDS = 5.0
 REPLY_SECONDS = 15.0
 MAX_REPLY_BYTES = 32 * 2**20
 _ATTEMPTS = 3
-_LONGEST_WAIT = 5
 _FAILURES_BEFORE_GIVING_UP = 2
 _REDIRECTS = 3
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError, OverflowError)
@@ -105,6 +104,8 @@ class Call:
     """Names a part of the service that can be down while the rest works."""
     lanes: tuple[Lane, ...] = ()
     """Limits beyond the service's own. A pause that the call earns closes only the first."""
+    judge: Judge | None = None
+    """In place of the service's."""
 
 
 class Service:
@@ -226,7 +227,7 @@ class Service:
             if not reply.content:
                 raise Passing("Its reply is empty.")
             return reply.content
-        error = self._judge(reply) or failure_of_status(reply, _LONGEST_WAIT)
+        error = (call.judge or self._judge)(reply) or failure_of_status(reply)
         if isinstance(error, Refused) and error.pause:
             await (*call.lanes, self._lane)[0].pause(error.pause, str(error))
             raise SourceError(f"{error} {not_asked_for(error.pause)}")

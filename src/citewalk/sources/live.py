@@ -39,6 +39,8 @@ class Hits:
     papers: list[Paper]
     total: int
     """How many records the service says match."""
+    sent: str = ""
+    """What went to the service, where that is more than the query as typed."""
     translation: str = ""
     """The query as the service understood it, where it tells."""
     dropped: tuple[str, ...] = ()
@@ -60,6 +62,8 @@ class Hits:
             parts.append(f"Left out as errata, notices or figures: {self.notices:,}.")
         if self.dropped:
             parts.append(f"It ignored: {', '.join(self.dropped)}.")
+        if self.sent:
+            parts.append(f"The query was sent as: {self.sent}")
         if self.translation:
             parts.append(f"It read the query as: {self.translation}")
         return " ".join(parts)

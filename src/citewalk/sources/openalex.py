@@ -4,41 +4,61 @@ Each day gives 1,000 credits without a key. A search costs 10, a list of up to 1
 single work nothing, so the shares below add up to 100 credits.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Awaitable, Iterable, Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise, zip_longest
+from functools import partial
+from itertools import zip_longest
 from typing import Any
 from urllib.parse import quote
 
 import httpx2
 
-from citewalk.core.dates import DateRange
 from citewalk.core.errors import SourceError
 from citewalk.core.identity import unrelated_titles
 from citewalk.core.ids import scheme_of
 from citewalk.core.paper import Paper, Reference
 from citewalk.core.source import Query, Scope
-from citewalk.sources.failures import Refused, Rejected, error_body, message_in, retry_after
+from citewalk.sources.failures import (
+    Refused,
+    Rejected,
+    TooCostly,
+    error_body,
+    for_a_while,
+    message_in,
+    retry_after,
+)
 from citewalk.sources.http import Call, Service, Web
-from citewalk.sources.live import Bibliography, Hits, LiveSource, bare, by_id, chunks, closest
+from citewalk.sources.live import Bibliography, Hits, LiveSource, bare, by_id, closest
+from citewalk.sources.openalex_queries import (
+    PAGE,
+    any_of,
+    dated,
+    id_batches,
+    in_years,
+    is_heavy,
+    kept_whole,
+    narrower_word_search,
+    semantic_search,
+    title_search,
+    value_of,
+    word_search,
+)
 from citewalk.sources.openalex_works import FIELDS, Page, Work, parse_page, parse_work
 from citewalk.sources.settings import SourceSettings
-from citewalk.sources.wording import days_of, phrase, spelt_out, surnames, terms_of, title_words
+from citewalk.sources.wording import spelt_out, surnames, terms_of
 from citewalk.sources.works import papers_among
 
 _SEARCHES = {"searches": 6, "titles": 1}
 _LISTS = {"lookups": 13, "references": 4, "cited": 2, "citers": 8, "records": 3}
 _TIMES_MORE_WITH_KEY = 3
-_PAGE, _SEMANTIC_PAGE, _DEPTH = 100, 50, 10_000
+_SEMANTIC_PAGE, _DEPTH = 50, 10_000
 _SEARCH_COST = 10
-_MAX_SEARCH_LENGTH = 1400
-_MAX_FILTER_LENGTH = 3300
-_PLAIN_OPERATORS = 5
-_FEW_ENOUGH_FOR_SINGLES = 8
 _SINGLES_PER_BATCH = 40
 _LISTS_PER_BATCH = 7
 _CITING_LISTS_PER_BATCH = 5
-_FILTERS = {"openalex": "ids.openalex", "pmid": "ids.pmid", "doi": "doi", "arxiv": "doi"}
+_RATE_LIMITS = ("requests_per_second", "broad_boolean_query", "wide_or_filter", "semantic_search")
+_SHED = "Under load it turns away searches by words; a free key in OPENALEX_API_KEY lifts that."
+_NARROWED = "A search took it too long (HTTP 504), so a narrower one was sent."
 _SPENT = "Today's credits are spent; a free key in OPENALEX_API_KEY gives ten times as many."
 
 
@@ -51,6 +71,7 @@ class OpenAlex(LiveSource):
 
     def __init__(self, web: Web, settings: SourceSettings) -> None:
         key = settings.openalex_api_key.get_secret_value()
+        self._has_key = bool(key)
         self._spent = "Today's credits for this key are spent." if key else _SPENT
         self._api = Service(
             web,
@@ -99,7 +120,7 @@ class OpenAlex(LiveSource):
     ) -> list[list[Paper] | None]:
         async def cite(group: Sequence[Work]) -> Page:
             wanted = "cites:" + "|".join(bare(work.id) for work in group)
-            return await self._list([wanted, *_dated(scope.dates)], sort="cited_by_count:desc")
+            return await self._list([wanted, *dated(scope.dates)], sort="cited_by_count:desc")
 
         works = await self._works_of(papers, "cited")
         groups = _pages_of_citations(filter(None, works))[:_CITING_LISTS_PER_BATCH]
@@ -115,11 +136,13 @@ class OpenAlex(LiveSource):
     async def verbatim(self, text: str, scope: Scope, limit: int) -> Hits:
         async def page(start: int) -> tuple[list[Paper], int]:
             # By number, since a cursor needs a key.
-            params = {"search.title_and_abstract": text, "page": start // _PAGE + 1}
-            found = await self._ask(params, _dated(scope.dates), heavy=True)
+            params = {"search.title_and_abstract": sent, "page": start // PAGE + 1}
+            found = await self._ask(params, dated(scope.dates))
             return found.papers, found.total
 
-        return await self._paged(page, _PAGE, limit, _DEPTH)
+        sent = kept_whole(text)
+        hits = await self._paged(page, PAGE, limit, _DEPTH)
+        return hits if sent == text else replace(hits, sent=sent)
 
     async def _search(self, query: Query, scope: Scope, limit: int) -> list[Paper] | None:
         terms = terms_of(query.text)
@@ -130,17 +153,31 @@ class OpenAlex(LiveSource):
             return None
         filters = [*people, *(["has_references:true"] if query.with_references else [])]
 
+        async def in_words(params: Mapping[str, str]) -> Page:
+            return await self._ask(params, [*filters, *dated(scope.dates)])
+
+        async def in_meaning() -> Page:
+            params = semantic_search([query.text, *(paper.title for paper in query.like)])
+            return await self._ask({**params, "per_page": _SEMANTIC_PAGE}, in_years(scope.dates))
+
+        # Neither a search that is shed nor one that times out is charged, so another may follow.
         async def by_words() -> Page:
-            words = _boolean([*map(phrase, terms)])
-            heavy = words.count(" OR ") + words.count(" AND ") > _PLAIN_OPERATORS
-            params = {"search.title_and_abstract": words} if words else {}
-            return await self._ask(params, [*filters, *_dated(scope.dates)], heavy=heavy)
+            try:
+                return await in_words(word_search(terms))
+            except SourceError as error:
+                if isinstance(error, TooCostly) and terms:
+                    return await self._instead(_NARROWED, in_words(narrower_word_search(terms)))
+                if _SHED in str(error) and not (filters or both):  # as text, a pause outlives us
+                    return await self._instead(str(error), in_meaning())
+                raise
 
         async def by_meaning() -> Page:
-            parts = (query.text, *(paper.title for paper in query.like))
-            text = ". ".join(filter(None, map(title_words, parts)))[:_MAX_SEARCH_LENGTH]
-            params = {"search.semantic": text, "per_page": _SEMANTIC_PAGE}
-            return await self._ask(params, _years(scope.dates), heavy=True)
+            try:
+                return await in_meaning()
+            except TooCostly:
+                if both or not terms:
+                    raise
+                return await self._instead(_NARROWED, in_words(narrower_word_search(terms)))
 
         # The request itself is asked both ways. Later searches get the way that suits them.
         ways = [by_meaning, by_words] if query.like or len(terms) > 3 else [by_words, by_meaning]
@@ -153,11 +190,16 @@ class OpenAlex(LiveSource):
         return [paper for row in zip_longest(*rankings) for paper in row if paper]
 
     async def _by_titles(self, titles: Sequence[str]) -> list[Paper]:
-        phrases = [f'"{title_words(title)}"' for title in titles]
-        while len(" OR ".join(phrases)) > _MAX_SEARCH_LENGTH:
-            phrases.pop()
-        heavy = len(phrases) > _PLAIN_OPERATORS + 1
-        return (await self._ask({"search.title": " OR ".join(phrases)}, [], heavy=heavy)).papers
+        try:
+            return (await self._ask(title_search(titles), [])).papers
+        except TooCostly:
+            if not (half := titles[: len(titles) // 2]):
+                raise
+            return (await self._instead(_NARROWED, self._ask(title_search(half), []))).papers
+
+    async def _instead(self, problem: str, search: Awaitable[Page]) -> Page:
+        self.problems.append(SourceError(problem))
+        return await search
 
     async def _look_up(self, ids: Sequence[str], share: str = "lookups") -> dict[str, Paper]:
         return by_id(papers_among(work.paper for work in (await self._works(ids, share)).values()))
@@ -170,8 +212,8 @@ class OpenAlex(LiveSource):
     async def _works(self, ids: Sequence[str], share: str) -> dict[str, Work]:
         """In lists while the credits last, and otherwise one by one, which is free."""
         ids = [*dict.fromkeys(ids)]
-        batches = self._afford(share, _batches(ids)[:_LISTS_PER_BATCH])
-        pages = await self._each([[_any_of(batch)] for batch in batches], self._list, spare=True)
+        batches = self._afford(share, id_batches(ids)[:_LISTS_PER_BATCH])
+        pages = await self._each([[any_of(batch)] for batch in batches], self._list, spare=True)
         listed = {id for batch, page in zip(batches, pages, strict=True) if page for id in batch}
         rest = [id for id in ids if id not in listed][:_SINGLES_PER_BATCH]
         singles = await self._each(rest, self._one, spare=bool(listed))
@@ -187,7 +229,7 @@ class OpenAlex(LiveSource):
 
     async def _one(self, id: str) -> Work | None:
         name = bare(id) if scheme_of(id) == "openalex" else id if scheme_of(id) == "pmid" else ""
-        path = quote(name or f"doi:{_value(id)}", safe=":/").replace("/.", "%2F.")
+        path = quote(name or f"doi:{value_of(id)}", safe=":/").replace("/.", "%2F.")
         call = Call(f"works/{path}", {"select": FIELDS}, days=7, absent=(404,))
         work = await self._api.ask(call, parse_work)
         if work and id not in work.paper.ids:  # it was merged, and the reply came by a redirect
@@ -195,14 +237,21 @@ class OpenAlex(LiveSource):
         return work
 
     async def _list(self, filters: Sequence[str], **params: str) -> Page:
-        query = {"filter": ",".join(filters), "per_page": _PAGE, "select": FIELDS, **params}
-        return await self._api.ask(Call("works", query, days=7, lanes=(self._lists,)), parse_page)
+        query = {"filter": ",".join(filters), "per_page": PAGE, "select": FIELDS, **params}
+        call = Call("works", query, days=7, part="lists", lanes=(self._lists,))
+        return await self._api.ask(call, parse_page)
 
-    async def _ask(self, params: Mapping[str, Any], filters: Sequence[str], heavy: bool) -> Page:
-        query = {"per_page": _PAGE, "select": FIELDS, **params}
+    async def _ask(self, params: Mapping[str, Any], filters: Sequence[str]) -> Page:
+        query = {"per_page": PAGE, "select": FIELDS, **params}
         query |= {"filter": ",".join(filters)} if filters else {}
-        lanes = (self._searches, self._heavy_searches) if heavy else (self._searches,)
-        return await self._api.ask(Call("works", query, part="search", lanes=lanes), parse_page)
+        by_meaning = "search.semantic" in params
+        part = "search by meaning" if by_meaning else "search by words"
+        lanes = [self._api.lane(part, 0), self._searches]
+        if by_meaning or any(is_heavy(str(value)) for value in params.values()):
+            lanes.append(self._heavy_searches)
+        judge = partial(self._judge_search, may_be_shed=not (by_meaning or self._has_key))
+        call = Call("works", query, part=part, lanes=tuple(lanes), judge=judge)
+        return await self._api.ask(call, parse_page)
 
     async def _watch_credits(self, reply: httpx2.Response) -> None:
         """Tell the other processes, and later searches, before the service has to."""
@@ -229,29 +278,18 @@ class OpenAlex(LiveSource):
             return Refused("It does not accept the key. Mend or unset OPENALEX_API_KEY.")
         if reply.status_code == 429 and b"Plan upgrade required" in reply.content:
             return Rejected("This request needs a paid plan.")
-        if reply.status_code == 504:  # it would time out again, and be charged again
-            return Rejected("The query took it too long (HTTP 504).")
         return None
 
-
-def _any_of(ids: Sequence[str]) -> str:
-    return f"{_FILTERS[scheme_of(ids[0])]}:" + "|".join(map(_value, ids))
-
-
-def _value(id: str) -> str:
-    return f"10.48550/arxiv.{bare(id)}" if scheme_of(id) == "arxiv" else bare(id)
-
-
-def _batches(ids: Sequence[str]) -> list[Sequence[str]]:
-    """The lists that are worth a credit, most promising first."""
-    batches: list[Sequence[str]] = []
-    for name in dict.fromkeys(_FILTERS.values()):
-        # Even escaped, these characters are operators inside a filter.
-        fit = [id for id in ids if _FILTERS[scheme_of(id)] == name and not set(id) & set(",|+")]
-        length = sum(len(quote(_value(id), safe="")) + 3 for id in fit)
-        size = min(_PAGE, max(1, len(fit) * _MAX_FILTER_LENGTH // max(length, 1)))
-        batches += (part for part in chunks(fit, size) if len(part) > _FEW_ENOUGH_FOR_SINGLES)
-    return sorted(batches, key=lambda batch: ids.index(batch[0]))
+    def _judge_search(self, reply: httpx2.Response, may_be_shed: bool) -> SourceError | None:
+        if reply.status_code == 504:
+            return TooCostly("The query took it too long (HTTP 504). Make it narrower.")
+        is_shed = (
+            may_be_shed
+            and reply.status_code in (429, 503)
+            and retry_after(reply) is not None
+            and error_body(reply).get("reason") not in _RATE_LIMITS
+        )
+        return self._judge(reply) or (for_a_while(_SHED, reply) if is_shed else None)
 
 
 def _pages_of_citations(works: Iterable[Work]) -> list[list[Work]]:
@@ -259,36 +297,11 @@ def _pages_of_citations(works: Iterable[Work]) -> list[list[Work]]:
     groups: list[list[Work]] = []
     for work in works:
         if work.citations:
-            room = (g for g in groups if sum(w.citations for w in (*g, work)) <= _PAGE)
+            room = (g for g in groups if sum(w.citations for w in (*g, work)) <= PAGE)
             if (group := next(room, None)) is None:
                 groups.append(group := [])
             group.append(work)
     return groups
-
-
-def _boolean(terms: Sequence[str]) -> str:
-    """Citations lift a work's rank, so matching any one word would bring up unrelated classics."""
-    if len(terms) <= 4:
-        return " ".join(terms)
-    return " OR ".join(f"({one} AND {other})" for one, other in pairwise(terms[:12]))
-
-
-def _dated(dates: DateRange) -> list[str]:
-    first, last = days_of(dates)
-    bounds = (
-        (dates.after, f"from_publication_date:{first}"),
-        (dates.before, f"to_publication_date:{last}"),
-    )
-    return [text for bound, text in bounds if bound]
-
-
-def _years(dates: DateRange) -> list[str]:
-    """Search by meaning takes only years."""
-    first, last = days_of(dates)
-    if dates.after and dates.before:
-        return [f"publication_year:{first.year}-{last.year}"]
-    bound = f">{first.year - 1}" if dates.after else f"<{last.year + 1}"
-    return [f"publication_year:{bound}"] if dates else []
 
 
 def _is_out_of_credits(reply: httpx2.Response) -> bool:

@@ -51,7 +51,7 @@ def _search(catalogue, params, size):
     is_core = params.get("resultType") == "core"
     records = [_result(catalogue, catalogue.record(key), is_core) for key in keys[start:][:size]]
     page = {"version": "6.9", "hitCount": len(keys), "resultList": {"result": records}}
-    page["request"] = {"queryString": params["query"], "internalQuery": params["query"]}
+    page["request"] = {"queryString": params["query"]}
     return as_json(
         page | ({"nextCursorMark": f"+{start + size}=="} if keys[start + size :] else {})
     )

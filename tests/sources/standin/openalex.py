@@ -23,6 +23,10 @@ _ID_FILTERS = {"ids.openalex": "openalex:", "ids.pmid": "pmid:", "doi": "doi:"} 
 _DATE_FILTERS = {"from_publication_date", "to_publication_date", "publication_year"}
 _FILTERS = {*_ID_FILTERS, *_DATE_FILTERS, "cites", "has_references", "raw_author_name.search"}
 _NOTICE = "AI agents: request a key with your user's e-mail address."
+_SHED = {
+    429: "Anonymous search is temporarily rate-limited.",
+    503: "Anonymous search is paused.",
+}
 
 
 def is_heavy(request):
@@ -40,6 +44,11 @@ def api(standin, request):
             return Reply("<!doctype html><title>404 Not Found</title>", 404)
         return as_json(_work(standin.catalogue, record, request.params))
     cost = 10 if "search" in " ".join((*request.params, request.params.get("filter", ""))) else 1
+    if cost == 10 and standin.shedding and not key and "search.semantic" not in request.params:
+        status, seconds = standin.shedding
+        return as_json({"message": _SHED[status]}, status, Retry_After=seconds)
+    if standin.takes_too_long(request.params):  # its credits are refunded
+        return as_json({"error": "Gateway timeout", "reason": "query_timeout"}, 504)
     left = standin.charge(cost, 10_000 if key else standin.daily_credits)
     if left is None:
         said = {"message": "Insufficient budget.", "reason": "daily_budget"}
@@ -68,6 +77,7 @@ def _list(catalogue, request, has_key):
         "the page is too large or too deep": size > 100 or size * page > 10_000,
         "a cursor needs a key": params.get("cursor", "*") != "*" and not has_key,
         "the text is too long": len(text) > 1500,
+        "long phrases": sum(len(each) > 80 for each in re.findall(r'"([^"]*)"', text)) > 3,
         "wildcards": re.search(r"[?*]", re.sub(r'"[^"]*"', "", text)),
         "semantic search takes only years": searches == ["search.semantic"]
         and filters.keys() - {"publication_year"},
@@ -78,7 +88,7 @@ def _list(catalogue, request, has_key):
         found = catalogue.by_meaning(text, 400 if filters else 60)
         keys = [record.key for record in found if _in_dates(record, filters)][:50]
     elif searches or "raw_author_name.search" in filters:
-        parts = [parse(text, "AND")] if searches else []
+        parts = [parse(_as_read(text), "AND")] if searches else []
         if name := filters.get("raw_author_name.search"):
             parts.append(Term("author", name))
         low, high = (filters.get(f"{end}_publication_date") for end in ("from", "to"))
@@ -94,6 +104,12 @@ def _list(catalogue, request, has_key):
         keys.sort(key=lambda key: -len(_citers(catalogue, catalogue.record(key))))
     shown = keys[size * (page - 1) : size * page]
     return [_work(catalogue, catalogue.record(key), params) for key in shown], len(keys)
+
+
+def _as_read(text):
+    """What looks like a dangling operator is cut off, even if it is the end of a word."""
+    has_syntax = re.search(r'".*"| (AND|OR|NOT) ', text)
+    return re.sub(r"(?i)(and|not)$", "", text.strip()) if has_syntax else text
 
 
 def _filtered(catalogue, filters):

@@ -46,6 +46,10 @@ class StandIn:
         self.catalogue = catalogue
         self.second = second
         self.daily_credits = 1000
+        self.shedding = None
+        """The status and the Retry-After with which OpenAlex turns keyless word searches away."""
+        self.takes_too_long = lambda params: False
+        """Picks the requests that OpenAlex ends with 504."""
         self.serper_is_free = True
         self.faults = {}
         """A service's name, and one of `FAULTS`."""
