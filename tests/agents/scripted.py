@@ -84,6 +84,37 @@ class Scored:
     opening: dict
 
 
+THOUGHT = "Okay, the user wants a True or False, and perhaps [StopSearch] as well. " * 3
+
+
+def thinker(server, dialect, answer="True", words=THOUGHT):
+    """A reply from a model that can't stop thinking. Each word is a token."""
+
+    def reply(body):
+        cap = body.get("max_tokens") or body["max_completion_tokens"]
+        thought, said = words.split()[:cap], answer.split()[: max(cap - len(words.split()), 0)]
+        cut = len(thought + said) < len(f"{words} {answer}".split())
+        text, counted = " ".join(said), len(thought + said)
+        usage = {"prompt_tokens": 5, "completion_tokens": counted, "total_tokens": 5 + counted}
+        if dialect == "openai" and not said:
+            message = "Could not finish the message because max_tokens or model output limit was "
+            return Raw({"error": {"message": f"{message}reached.", "param": None}}, 400)
+        if dialect == "openai":
+            usage["completion_tokens_details"] = {"reasoning_tokens": len(thought)}
+        if dialect == "gemini":
+            usage["completion_tokens"] = len(said)
+        if dialect == "ollama":
+            text = " ".join(thought) + (f"\n</think>\n\n{text}" if said else "")
+            for stop in (stop for stop in body.get("stop", []) if stop in text):
+                text, cut = text.partition(stop)[0], False
+        with server.lock:
+            server.tokens += usage["total_tokens"]
+        choice = {"message": {"content": text}, "finish_reason": "length" if cut else "stop"}
+        return Raw({"choices": [choice], "usage": usage})
+
+    return reply
+
+
 def verdict(chance, rest="Reason: It fits.\n1. not stated"):
     return Scored(f"{chance > 0.5}\n{rest}", {"True": chance, "False": 1 - chance})
 

@@ -7,7 +7,7 @@ import socket
 import threading
 
 import pytest
-from agents.scripted import Raw, Scored
+from agents.scripted import THOUGHT, Raw, Scored, thinker
 
 from citewalk.core.errors import UsageError
 from citewalk.core.language_model import (
@@ -128,6 +128,96 @@ def test_a_model_that_spends_its_cap_on_thinking_gets_room(server):
     assert [reply.text for reply in replies] == ["Yes", "Yes"]
     assert ["stop" in body for body in server.requests] == [True, False, False]
     assert usage.prompt_tokens > 0  # estimated, since this server counts nothing
+
+
+@pytest.mark.parametrize("dialect", ["openai", "gemini", "ollama"])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {},
+        {"max_tokens": 1, "labels": ("True", "False")},
+        {"max_tokens": len(THOUGHT.split()) + 1},
+        {"max_tokens": 99, "stop": ("[StopSearch]",)},
+    ],
+)
+def test_only_what_follows_the_thinking_is_a_reply(server, dialect, options):
+    server.replies[""] = thinker(server, dialect, "True indeed")
+    prompts = [prompt(str(n), **options) for n in range(3)]
+    replies, _ = complete(server.url, *prompts, together=True)
+    assert [without_thinking(reply.text) for reply in replies] == ["True indeed"] * 3
+    again, usage = complete(server.url, *prompts)
+    assert (again, usage.cached_calls) == (replies, 3)
+    assert all("max_tokens" in body and "reasoning_effort" in body for body in server.requests)
+
+
+@pytest.mark.parametrize("dialect", ["openai", "gemini", "ollama"])
+@pytest.mark.parametrize("room", ["0", "5"])
+def test_thinking_that_never_ends_is_not_cached(server, monkeypatch, dialect, room):
+    server.replies[""] = thinker(server, dialect)
+    monkeypatch.setenv("CITEWALK_THINKING_TOKENS", room)
+    [first], _ = complete(server.url, prompt())
+    assert dialect != "openai" or "CITEWALK_THINKING_TOKENS" in str(first)
+    monkeypatch.delenv("CITEWALK_THINKING_TOKENS")
+    [reply], _ = complete(server.url, prompt())
+    assert without_thinking(reply.text) == "True"
+
+
+def test_cut_thinking_is_no_text_once_the_model_is_known_to_think(server):
+    short, endless = (thinker(server, "ollama", words=words) for words in ("Hmm", "So " * 5000))
+    server.replies[""] = lambda body: (short if len(server.requests) == 1 else endless)(body)
+    [_, reply], _ = complete(server.url, prompt("a"), prompt("b"))
+    assert (reply.text, reply.cut) == ("", True)
+
+
+@pytest.mark.parametrize(("budget", "requests", "cached"), [(None, 4, 3), (1000, 3, 0)])
+def test_a_wordy_model_is_given_room_once_at_most(server, budget, requests, cached):
+    server.replies[""] = thinker(server, "plain", "Well " * 30, words="")
+    prompts = [prompt(str(n)) for n in range(3)]
+    replies, _ = complete(server.url, *prompts, together=True, max_tokens=budget)
+    assert [len(reply.text.split()) for reply in replies] == [20] * 3
+    assert len(server.requests) == requests
+    assert complete(server.url, *prompts)[1].cached_calls == cached
+
+
+def test_thinking_that_only_the_total_counts_stays_within_the_budget(server, monkeypatch):
+    monkeypatch.setenv("CITEWALK_THINKING_TOKENS", "50")
+    server.replies[""] = thinker(server, "gemini")
+    replies, usage = complete(server.url, *(prompt(str(n)) for n in range(30)), max_tokens=500)
+    assert 300 < server.tokens == usage.tokens <= 500
+    assert isinstance(replies[-1], BudgetError)
+
+
+@pytest.mark.parametrize(
+    "said",
+    [
+        refusal(
+            "Could not finish the message because max_tokens or model output limit was reached"
+        ),
+        refusal("Integer below minimum value. Expected a value >= 16, but got 1.", "max_tokens"),
+        refusal("max_tokens must be at least 16"),
+    ],
+)
+def test_a_cap_under_the_servers_least_is_raised_no_further_than_needed(server, said):
+    server.gate = lambda body: body.get("max_tokens", 0) < 16 and said
+    replies, _ = complete(server.url, *(prompt(text, max_tokens=1) for text in "ab"), prompt())
+    assert [reply.text for reply in replies] == ["Hello"] * 3
+    assert [body["max_tokens"] for body in server.requests] == [1, 16, 16, 20]
+
+
+@pytest.mark.parametrize("taken", [("minimal", "low"), ("low",), ()])
+@pytest.mark.parametrize(
+    "said",
+    [
+        refusal("Unsupported value.", "reasoning_effort", code="unsupported_value"),
+        refusal("This model only works in thinking mode."),
+    ],
+)
+def test_a_refused_effort_is_lowered_to_the_least_that_is_taken(server, taken, said):
+    server.gate = lambda body: body.get("reasoning_effort") not in (*taken, None) and said
+    complete(server.url, *(prompt(str(n)) for n in range(12)), together=True)
+    sent = [body.get("reasoning_effort") for body in server.requests]
+    assert [each for each in sent if each in (*taken, None)] == [(*taken, None)[0]] * 12
+    assert sent.count("none") <= 16  # the later calls know better
 
 
 def test_the_label_is_scored_after_thinking_text_and_decoration(server):

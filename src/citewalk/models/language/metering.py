@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import asdict, astuple, dataclass, replace
 from typing import Protocol
 
@@ -15,14 +15,21 @@ from citewalk.core.language_model import (
     ModelError,
     Prompt,
     PromptRefusedError,
-    without_thinking,
 )
+from citewalk.models.language.thinking import ThinkingHabit, lost_in_thought
 
+LEAST_CAP = 16
+"""Some servers refuse a smaller one."""
 _CACHE_SECONDS = 30 * DAY
 _FAILURES_IN_A_ROW = 3
+_TRIALS = 2
 # English runs at over 4 bytes a token, so this overestimates nearly every prompt.
 _BYTES_PER_TOKEN = 3
 _TEMPLATE_TOKENS = 48
+
+
+class CapRefusedError(PromptRefusedError):
+    """The server gave no reply because `max_tokens` was too small."""
 
 
 class Backend(LanguageModel, Protocol):
@@ -97,59 +104,89 @@ class MeteredModel:
         self._slots = asyncio.Semaphore(concurrency)
         self._thinking_tokens = thinking_tokens
         self._thinks = False
+        self._habit = ThinkingHabit()
+        self._trials = _TRIALS if thinking_tokens else 0
+        self._trying = asyncio.Lock()
+        self._takes_tiny_caps = True
         self._failures: list[ModelError] = []
 
     async def complete(self, prompt: Prompt) -> Completion:
         if self._cache is None or (prompt.temperature and prompt.seed is None):
             return await self._fresh(prompt)
-        key = cache_key("completion", self._backend.fingerprint, astuple(prompt))
+        key = cache_key("whole completion", self._backend.fingerprint, astuple(prompt))
         if stored := (await asyncio.to_thread(self._cache.get, [key]))[0]:
             self._budget.usage.cached_calls += 1
             fields = json.loads(stored)
             lists = {name: tuple(each) for name, each in fields.items() if isinstance(each, list)}
             return Completion(**fields | lists)
         completion = await self._fresh(prompt)
-        if not _lost_in_thought(prompt, completion):
+        if not (
+            lost_in_thought(prompt, completion) or self._habit.leaves_in_doubt(prompt, completion)
+        ):
             entry = {key: json.dumps(asdict(completion)).encode()}
             await asyncio.to_thread(self._cache.put, entry, _CACHE_SECONDS)
         return completion
 
     async def _fresh(self, prompt: Prompt) -> Completion:
+        # Thinking counts against the cap, and a stop string can fire inside it.
+        roomy = replace(prompt, max_tokens=prompt.max_tokens + self._thinking_tokens, stop=())
         async with self._slots:
             if not self._thinks:
-                completion = await self._call(prompt)
-                if not (self._thinking_tokens and _lost_in_thought(prompt, completion)):
-                    return completion
+                try:
+                    completion = await self._settled(prompt, await self._call(prompt), roomy)
+                    if not (self._thinking_tokens and lost_in_thought(prompt, completion)):
+                        return completion
+                except CapRefusedError:
+                    if not self._thinking_tokens:
+                        raise
                 self._thinks = True
-            # Thinking counts against the cap, and a stop string can fire inside it.
-            roomy = replace(prompt, max_tokens=prompt.max_tokens + self._thinking_tokens, stop=())
-            return await self._call(roomy)
+            return self._habit.sorted_out(roomy, await self._call(roomy))
+
+    async def _settled(self, prompt: Prompt, completion: Completion, roomy: Prompt) -> Completion:
+        """Whether a reply was thinking shows only at its end, so one call may reach that."""
+        if self._habit.leaves_in_doubt(prompt, completion):
+            async with self._trying:
+                if self._trials and self._habit.leaves_in_doubt(prompt, completion):
+                    self._trials -= 1
+                    with suppress(ModelError):
+                        whole = await self._call(roomy)
+                        if self._habit.thinks_unannounced:
+                            self._thinks = True
+                            return whole
+        return self._habit.sorted_out(prompt, completion)
 
     async def _call(self, prompt: Prompt) -> Completion:
+        if prompt.max_tokens >= LEAST_CAP:
+            return await self._counted(prompt)
+        if self._takes_tiny_caps:
+            with suppress(CapRefusedError):
+                return await self._counted(prompt)
+            self._takes_tiny_caps = False
+        return await self._counted(replace(prompt, max_tokens=LEAST_CAP))
+
+    async def _counted(self, prompt: Prompt) -> Completion:
         expected = _TEMPLATE_TOKENS + sum(estimate_tokens(each.text) for each in prompt.messages)
         async with self._budget.room_for(expected + prompt.max_tokens):
             if len(self._failures) >= _FAILURES_IN_A_ROW:
                 raise ModelError(str(self._failures[-1]))
+            usage = self._budget.usage
             try:
                 completion = await self._backend.complete(prompt)
+            except CapRefusedError:
+                if prompt.max_tokens >= LEAST_CAP:  # it thought until then, and may charge for it
+                    usage.prompt_tokens += expected
+                    usage.completion_tokens += prompt.max_tokens
+                raise
             except PromptRefusedError:
                 raise
             except ModelError as error:
                 self._failures.append(error)
                 raise
             self._failures.clear()
-            usage = self._budget.usage
+            self._habit.note(prompt, completion)
             usage.calls += 1
             usage.prompt_tokens += completion.prompt_tokens or expected
             usage.completion_tokens += completion.completion_tokens or estimate_tokens(
                 completion.text
             )
         return completion
-
-
-def _lost_in_thought(prompt: Prompt, completion: Completion) -> bool:
-    """Whether thinking that nobody asked for left no whole reply."""
-    invited = any("<think>" in message.text for message in prompt.messages)
-    if completion.thought or ("<think>" in completion.text and not invited):
-        return completion.cut or not without_thinking(completion.text)
-    return completion.cut and not completion.text and completion.completion_tokens > 1

@@ -17,11 +17,9 @@ from citewalk.core.language_model import (
 from citewalk.core.settings import home, load
 from citewalk.core.source import SourceStatus
 from citewalk.core.text import clean, shorten
-from citewalk.models.language.metering import Backend, Budget, MeteredModel
+from citewalk.models.language.metering import LEAST_CAP, Backend, Budget, MeteredModel
 from citewalk.models.language.settings import LanguageModelSettings
 from citewalk.models.language.templates import Templates, load_templates
-
-_PROBE_TOKENS = 16  # some servers refuse a smaller cap
 
 
 class Models:
@@ -110,7 +108,7 @@ async def continues_turns(model: LanguageModel) -> bool:
     length: an open turn of one word adds one token, and a closed one adds its markers too.
     """
     question = Message("user", "Count to three.")
-    plain = await model.complete(Prompt((question,), _PROBE_TOKENS))
+    plain = await model.complete(Prompt((question,), LEAST_CAP))
     try:
         opened = await model.complete(Prompt((question, Message("assistant", "One")), 1))
     except BudgetError:
@@ -126,9 +124,7 @@ async def check_model(spec: str, base_url: str | None = None) -> SourceStatus:
     try:
         async with Models(base_url, cached=False) as models:
             model = await models.open(spec)
-            reply = await model.complete(
-                Prompt((question,), _PROBE_TOKENS, labels=("True", "False"))
-            )
+            reply = await model.complete(Prompt((question,), LEAST_CAP, labels=("True", "False")))
             continues = await continues_turns(model)
     except CitewalkError as error:
         return SourceStatus(clean(spec), "failed", str(error))

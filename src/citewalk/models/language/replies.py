@@ -17,8 +17,12 @@ def read_completion(reply: Any, prompt: Prompt) -> Completion:
     message = {"content": choice["text"]} if prompt.raw else choice["message"]
     text = message.get("content") or ""
     usage = reply.get("usage") or {}
+    read, written = (int(usage.get(f"{kind}_tokens") or 0) for kind in ("prompt", "completion"))
+    # Gemini counts its thinking only in the total.
+    hidden = max(int(usage.get("total_tokens") or 0) - read - written, 0) if read else 0
     thought = (
-        message.get("reasoning")
+        hidden
+        or message.get("reasoning")
         or message.get("reasoning_content")
         or (usage.get("completion_tokens_details") or {}).get("reasoning_tokens")
     )
@@ -31,8 +35,8 @@ def read_completion(reply: Any, prompt: Prompt) -> Completion:
         text = text.lstrip().removeprefix(open_turn)
     return Completion(
         text.encode(errors="replace").decode(),
-        prompt_tokens=int(usage.get("prompt_tokens") or 0),
-        completion_tokens=int(usage.get("completion_tokens") or 0),
+        prompt_tokens=read,
+        completion_tokens=written + hidden,
         cut=choice.get("finish_reason") == "length",
         thought=bool(thought),
         opening=_opening(_positions(choice.get("logprobs") or {}), prompt.labels),

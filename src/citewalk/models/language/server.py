@@ -11,19 +11,27 @@ import stamina
 from citewalk.core.errors import UsageError
 from citewalk.core.language_model import Completion, ModelError, Prompt, PromptRefusedError
 from citewalk.core.text import clean, shorten
+from citewalk.models.language.metering import CapRefusedError
 from citewalk.models.language.replies import read_completion
 from citewalk.models.language.settings import LanguageModelSettings
 
 _OPENAI = "https://api.openai.com/v1"
 _ATTEMPTS = 4
 _LONGEST_WAIT = 60
-_THINKING_OFF = {"reasoning_effort": "none", "chat_template_kwargs": {"enable_thinking": False}}
+_THINKING_OFF = {"chat_template_kwargs": {"enable_thinking": False}}
+# Tried in turn. With no effort named, a model takes its default, which is higher than these.
+_EFFORTS = ("none", "minimal", "low")
 _CONTINUE_TURN = {"continue_final_message": True, "add_generation_prompt": False}
 # What is sent in place of a refused parameter. The length cap starts as `max_tokens` because
 # Ollama ignores the newer name without a word, while those who dislike the older one say so.
 _RENAMED = {"max_tokens": "max_completion_tokens"}
 _ESSENTIAL = {"model", "messages", "prompt", "max_completion_tokens", *_CONTINUE_TURN}
 _TOO_LONG = re.compile(r"context.(length|size|window)|too long|too large|model.len", re.IGNORECASE)
+_CAP = re.compile(r"max_(?:completion_|output_)?tokens")
+_TOO_SMALL = re.compile(
+    r"limit was reached|below (?:the )?minimum|at least|too (?:small|low)|be (?:>|greater)",
+    re.IGNORECASE,
+)
 
 
 @dataclass(slots=True)
@@ -76,10 +84,14 @@ class ServerModel:
                 reply = await self._post("completions" if prompt.raw else "chat/completions", body)
                 break
             except _StatusError as error:
+                if _is_cap_too_small(error):
+                    raise CapRefusedError(
+                        f"{self._said(error)} Raise CITEWALK_THINKING_TOKENS."
+                    ) from None
                 if named := _refused_parameter(error, body):
                     self._refused.add(named)
-                elif _may_be_about_extensions(error, body):
-                    suspects.update(_THINKING_OFF)
+                elif suspect := _suspected_extension(error, body):
+                    suspects.add(suspect)
                 else:
                     raise self._explained(error) from None
         self._refused |= suspects
@@ -118,6 +130,8 @@ class ServerModel:
                 body["messages"].append({"role": "assistant", "content": text})
                 body |= _CONTINUE_TURN
             body |= _THINKING_OFF
+            if efforts := [each for each in _EFFORTS if f"effort {each}" not in refused]:
+                body["reasoning_effort"] = efforts[0]
         for name in refused & body.keys():
             value = body.pop(name)
             if name in _RENAMED:
@@ -162,8 +176,11 @@ class ServerModel:
             float(wait) if re.fullmatch(r"\d{1,9}(\.\d+)?", wait) else None,
         )
 
+    def _said(self, error: _StatusError) -> str:
+        return f"{self._address} answered {error.status} ({shorten(error.message, 200)})."
+
     def _explained(self, error: _StatusError) -> ModelError:
-        said = f"{self._address} answered {error.status} ({shorten(error.message, 200)})."
+        said = self._said(error)
         if error.status in (401, 403):
             return ModelError(f"{said} Set CITEWALK_API_KEY to a key that it accepts.")
         if error.status in (404, 405) or 300 <= error.status < 400:
@@ -200,6 +217,15 @@ def _worth_retrying(error: BaseException) -> bool | float:
     return (error.status in (408, 429) or error.status >= 500) and (error.wait or True)
 
 
+def _is_cap_too_small(error: _StatusError) -> bool:
+    return bool(
+        error.status in (400, 422)
+        and _CAP.search(f"{error.parameter} {error.message}")
+        and _TOO_SMALL.search(error.message)
+        and not _TOO_LONG.search(error.message)
+    )
+
+
 def _refused_parameter(error: _StatusError, body: dict[str, Any]) -> str:
     """The parameter that the server blames, if the call can do without it."""
     if error.status not in (400, 403, 422, 501) or _TOO_LONG.search(error.message):
@@ -208,10 +234,12 @@ def _refused_parameter(error: _StatusError, body: dict[str, Any]) -> str:
     named = next((name for name in mentioned if name in body.keys() - _ESSENTIAL), "")
     if "logprobs" in named:  # some servers only limit how many they list
         return "many rivals" if 20 in (body.get("top_logprobs"), body["logprobs"]) else "logprobs"
-    return named
+    return f"effort {body[named]}" if named == "reasoning_effort" else named
 
 
-def _may_be_about_extensions(error: _StatusError, body: dict[str, Any]) -> bool:
-    """Whether a refusal that names nothing may be about the switches that not all servers know."""
-    vague = error.status in (400, 422) and not _TOO_LONG.search(error.message)
-    return vague and not body.keys().isdisjoint(_THINKING_OFF)
+def _suspected_extension(error: _StatusError, body: dict[str, Any]) -> str:
+    """After a refusal that names nothing, the next of the switches that not all servers know."""
+    if error.status not in (400, 422) or _TOO_LONG.search(error.message) or error.parameter in body:
+        return ""
+    effort = f"effort {body['reasoning_effort']}" if "reasoning_effort" in body else ""
+    return next((name for name in _THINKING_OFF if name in body), effort)
