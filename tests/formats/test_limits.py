@@ -100,6 +100,30 @@ def test_the_first_accent_may_come_late(read, shape, encoding):
     assert read(gzip.compress(content, 1))[-1].title == title
 
 
+@pytest.mark.parametrize(
+    ("declared", "actual", "title"),
+    [
+        ("ISO-8859-2", "iso8859-2", "Dvořák in Łódź"),
+        ("windows-1251", "cp1251", "Сон и память"),
+        ("Shift_JIS", "shift_jis", "睡眠と記憶"),
+        ("ISO-8859-1", "cp1252", "A “café” study"),
+        ("ISO-8859-2", "utf-8", "Dvořák in Łódź"),
+        ("UTF-8", "cp1252", "Sjögren’s “dry” eye"),
+        ("UTF-8", "utf-16", "Dvořák in Łódź"),
+    ],
+)
+def test_xml_is_read_as_it_declares_unless_it_was_saved_otherwise(read, declared, actual, title):
+    xml = f'<?xml version="1.0" encoding="{declared}"?>' + file_of("xml", (title, "c"))
+    assert read(xml.encode(actual))[0].title == title
+
+
+@pytest.mark.parametrize("shape", ["csv", "ris", "xml", "jsonl"])
+def test_a_stray_byte_after_the_opening_spoils_one_character(read, shape):
+    content = file_of(shape, *[("Sjögren", "a" * 999)] * 30, ("Caf# in Zürich", "c"))
+    papers = read(content.encode().replace(b"#", b"\xe9"))
+    assert [each.title for each in papers] == [*["Sjögren"] * 30, "Caf\ufffd in Zürich"]
+
+
 def test_chinese_as_windows_saves_it(read):
     title = "城市绿地与居民睡眠质量研究"
     assert read(json.dumps({"title": title}, ensure_ascii=False).encode("gbk"))[0].title == title

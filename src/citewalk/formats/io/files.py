@@ -15,7 +15,7 @@ MAX_RECORD_SIZE = 16 * 2**20
 """In characters."""
 TOO_LARGE = "this record is over 16 MB. Shorten or remove it."
 _BLOCK = 2**13
-_SAMPLE_BLOCKS = 32
+_SAMPLE_BLOCKS = 2  # one stray byte in the sample rules UTF-8 out, so more would do harm
 # Each further code page would make short Western files ambiguous.
 _ENCODINGS = (
     "utf-8",
@@ -76,8 +76,11 @@ def guarded(path: Path, read: Callable[[Path], Iterable[Item]]) -> Iterator[Item
             yield Problem(str(path), f"the file is cut short or damaged ({error}).")
 
 
-def open_text(path: Path) -> TextIO:
-    encoding = _encoding(path, path.stat().st_mtime_ns, path.stat().st_size)
+def open_text(path: Path, *, is_xml: bool = False) -> TextIO:
+    """XML declares its encoding, which chardet obeys if it may choose among all."""
+    encoding = _encoding(
+        path, None if is_xml else _ENCODINGS, path.stat().st_mtime_ns, path.stat().st_size
+    )
     return xopen(path, "rt", encoding=encoding, errors="replace", threads=0)
 
 
@@ -119,7 +122,7 @@ def read_lines(path: Path) -> Iterator[tuple[int, str]]:
 
 
 @lru_cache(maxsize=1)
-def _encoding(path: Path, *_version: int) -> str:
+def _encoding(path: Path, allowed: tuple[str, ...] | None, *_version: int) -> str:
     from chardet import detect
 
     with xopen(path, "rb", threads=0) as file:
@@ -128,7 +131,7 @@ def _encoding(path: Path, *_version: int) -> str:
         sample = b"".join(
             [next(blocks), *islice(filterfalse(bytes.isascii, blocks), _SAMPLE_BLOCKS)]
         )
-    encoding = detect(sample, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS)["encoding"]
+    encoding = detect(sample, prefer_superset=True, include_encodings=allowed)["encoding"]
     if encoding is None:
         raise UnreadableError("not text, a PDF or a workbook, so it holds no papers to read.")
     return encoding

@@ -79,7 +79,7 @@ def _chunks(path: Path, tags: Sequence[str]) -> Iterator[tuple[int, str, str]]:
 def _blocks(path: Path) -> Iterator[str]:
     """None ends inside a tag's name."""
     carried = ""
-    with open_text(path) as file:
+    with open_text(path, is_xml=True) as file:
         while block := file.read(_BLOCK):
             block = carried + block
             cut = block.rfind("<", -_LONGEST_TAG)
