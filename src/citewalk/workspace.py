@@ -20,6 +20,7 @@ from citewalk.library.opening import open_library
 from citewalk.models.checker import Checker
 from citewalk.models.encoders import CrossEncoder, Embedder, Vectors
 from citewalk.models.entailer import Entailer
+from citewalk.models.reader import Reader
 
 DEMO = ":demo:"
 DEMO_WARNING = "The demo holds real papers, but its abstracts are model-written summaries."
@@ -57,6 +58,7 @@ class Workspace:
         self.cross_encoder = CrossEncoder(settings.cross_encoder, settings, scores)
         self.entailer = Entailer(settings.condition_model, settings, scores)
         self.checker = Checker(settings.checker_model, settings, scores)
+        self.reader = Reader(settings.reader_model, settings, scores)
 
     def __enter__(self) -> Self:
         return self

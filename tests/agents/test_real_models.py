@@ -213,7 +213,7 @@ def test_a_real_server_writes_what_the_local_model_writes(real_server):
 
 
 def test_an_episode_on_a_real_server_falls_back_to_chat_turns(real_server, owls, monkeypatch):
-    monkeypatch.setattr("citewalk.qa.asking.Rules", partial(Rules, reply_tokens=32))
+    monkeypatch.setattr("citewalk.qa.by_model.Rules", partial(Rules, reply_tokens=32))
     monkeypatch.setenv("CITEWALK_SEARCHES_PER_QUESTION", "1")
     monkeypatch.setenv("CITEWALK_PAPERS_PER_SEARCH", "1")
     spec, url = real_server

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Self
 from citewalk._api.arguments import blocking, check_top, existing_file, name_of, several
 from citewalk._api.deciding import Deciding
 from citewalk._api.screening import NextPapers, next_papers
+from citewalk._api.tables import forget_tables
 from citewalk._api.work import Work
 from citewalk.core.errors import CitewalkError
 from citewalk.core.paper import Paper, Reference
@@ -215,6 +216,7 @@ class StoredRun(Deciding):
         """Put the run in the bin, from which `restore` brings it back."""
         with self.session.store() as store:
             store.delete(self.id, forever=forever)
+        forget_tables(self.session)
 
     def restore(self) -> None:
         with self.session.store() as store:

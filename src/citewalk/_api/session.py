@@ -5,12 +5,14 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, ExitStack, closing, contextmanager
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from citewalk._api.libraries import StoredLibrary
 from citewalk._api.lookups import Lookups
 from citewalk._api.runs import StoredRun
+from citewalk._api.tables import StoredTable, selected_in
 from citewalk._api.work import Work
 from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.settings import home, load
@@ -20,7 +22,8 @@ from citewalk.library.importing import Progress
 from citewalk.models.language.opening import split_spec
 from citewalk.models.language.templates import load_templates
 from citewalk.qa.answer import Answer
-from citewalk.qa.asking import answer_question, checked_question
+from citewalk.qa.asking import answer_question
+from citewalk.qa.question import understand
 from citewalk.qa.retrieval import Retrieve
 from citewalk.review import teams
 from citewalk.review.marking import spelt_as
@@ -156,13 +159,34 @@ class Session:
         return work.result(top)
 
     async def ask(self, spec: QuestionSpec, sources: Sequence[str] | None = None) -> Answer:
-        question, dates = checked_question(spec.question), spec.dates
-        # A server's other model options may be for its Crawler or Selector alone.
-        model = self.setup.part(ModelChoice) if self.setup.model or not self.served else {}
-        workspace = await asyncio.to_thread(self.open)
-        return await answer_question(
-            question, workspace, sources=self._narrowed(sources), dates=dates, **model
-        )
+        question, papers = understand(spec.question, spec.choices), tuple(spec.papers)
+        asking = partial(answer_question, dates=spec.dates, papers=papers, **self.reading_model)
+        if spec.run is None:
+            workspace = await asyncio.to_thread(self.open)
+            return await asking(question, workspace, sources=self._narrowed(sources))
+        run = self.run(spec.run)
+        stored = (await asyncio.to_thread(run.load)).options
+        if not (selected := await asyncio.to_thread(selected_in, run)):
+            raise CitewalkError(f"Run {run.id} has no selected paper. Mark some as yes.")
+        with ExitStack() as stack:
+            workspace = await asyncio.to_thread(stack.enter_context, self.workspace_of(stored))
+            return await asking(
+                question, workspace, sources=self.sources_for(stored), among=selected
+            )
+
+    def table(self, run: str) -> StoredTable:
+        return StoredTable(self.run(run))
+
+    @property
+    def reading_model(self) -> dict[str, Any]:
+        """A server's other model options may be for its Crawler or Selector alone."""
+        return self.setup.part(ModelChoice) if self.setup.model or not self.served else {}
+
+    def sources_for(self, stored: Options) -> tuple[str, ...]:
+        """The services that are asked for a run's full texts: its own, and this session's."""
+        if self.options.library not in ("", stored.library):
+            raise UsageError("A run is read from its own library. Leave out --library and --demo.")
+        return tuple(dict.fromkeys((*_services(stored), *self.options.sources)))
 
     def retriever(
         self, name: str | None, progress: Progress

@@ -13,6 +13,7 @@ from citewalk.cli import (
     eval_qa,
     eval_search,
     eval_selector,
+    extract,
     importing,
     library,
     mcp,
@@ -39,6 +40,7 @@ evaluations.command("selector")(eval_selector.eval_selector)
 evaluations.command("qa")(eval_qa.eval_qa)
 app.command()(search.search)
 app.command()(ask.ask)
+app.command()(extract.extract)
 app.command("import")(importing.import_files)
 app.add_typer(library.app, name="library")
 app.add_typer(runs.app, name="runs")

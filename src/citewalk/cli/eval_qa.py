@@ -21,6 +21,13 @@ class System(StrEnum):
     RAG = "rag"
 
 
+class Kind(StrEnum):
+    FACTOID = "factoid"
+    YES_NO = "yes-no"
+    LIST = "list"
+    CHOICE = "choice"
+
+
 def eval_qa(
     questions: Annotated[
         Path,
@@ -41,6 +48,10 @@ def eval_qa(
         options.Retriever | None,
         typer.Option(help="Default: what `ask` uses.", case_sensitive=False),
     ] = None,
+    kind: Annotated[
+        list[Kind] | None,
+        typer.Option(help="Only these questions. Repeatable.", case_sensitive=False),
+    ] = None,
     every: Every = 1,
     limit: Limit = None,
     model: options.Model = None,
@@ -58,7 +69,7 @@ def eval_qa(
     from citewalk.evaluation.retrievers import open_retriever
     from citewalk.models.language.opening import Models, open_model, refuse_without_model
     from citewalk.models.language.tally import Tally
-    from citewalk.qa.asking import CHAT_TURNS, rules_for
+    from citewalk.qa.by_model import CHAT_TURNS, rules_for
     from citewalk.workspace import Workspace, library_location
 
     systems = list(dict.fromkeys(system or [System.AGENT if model else System.READER]))
@@ -66,7 +77,9 @@ def eval_qa(
         raise UsageError(f"The {prompted[0]} system needs a language model. Add --model SPEC.")
     if not model:
         refuse_without_model(base_url=base_url, templates=templates, max_tokens=max_tokens)
-    chosen, tally = read_questions(questions)[::every][:limit], Tally()
+    chosen, tally = read_questions(questions, kind or ())[::every][:limit], Tally()
+    if any(each.paper for each in chosen) and (systems != [System.READER] or not (library or demo)):
+        raise UsageError("Questions that name a paper take the reader system, and --library.")
     figures: dict[str, Any] = {"questions": len(chosen), "model": model, "systems": {}}
     outages: dict[str, str] = {}
 
@@ -103,11 +116,19 @@ def _table(figures: dict[str, Any]) -> str:
     for name, row in figures["systems"].items():
         lines += ["", name, *figure_lines(row)]
         lines += [
-            f"  {group} ({part['questions']}): exact match {part['exact_match']}, "
-            f"token F1 {part['token_f1'].mean:.3f}"
-            for split in ("by_paraphrase", "by_category")
+            f"  {group} ({part['questions']}): {_main_figures(part)}"
+            for split in ("by_kind", "by_paraphrase", "by_category")
             for group, part in row[split].items()
+            if split != "by_kind" or len(row[split]) > 1
         ]
     if figures["usage"]:
         lines += ["", figures["model"], *figure_lines(figures["usage"])]
     return "\n".join(lines) + "\n"
+
+
+def _main_figures(part: dict[str, Any]) -> str:
+    names = {"exact_match": "exact match", "list_f1": "list F1", "token_f1": "token F1"}
+    figures = [f"{label} {part[name]}" for name, label in names.items() if name in part]
+    return ", ".join(
+        [*figures, *([f"macro F1 {part['macro_f1']:.3f}"] if "macro_f1" in part else ())]
+    )

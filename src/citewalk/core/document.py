@@ -60,3 +60,7 @@ class Document:
     def text(self) -> str:
         """Each passage on a line of its own."""
         return "\n".join(each.text for each in self.passages)
+
+
+def place_of(section: str, page: int | None) -> str:
+    return ", ".join(filter(None, (section, f"p. {page}" if page else "")))

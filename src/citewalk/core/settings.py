@@ -53,7 +53,7 @@ class Settings(Section):
         description="The BERT cross-encoder of the built-in Selector: a hub name or a folder.",
     )
     reader_model: str = Field(
-        "distilbert/distilbert-base-cased-distilled-squad",
+        "deepset/tinyroberta-squad2",
         description="The extractive reader of `ask` without a model: a hub name or a folder.",
     )
     condition_model: str = Field(

@@ -257,3 +257,10 @@ class QuestionSpec(Dated):
     """One question."""
 
     question: str = option("", str, "A question with a short answer.", WHAT)
+    choices: Iterable[str] = option(
+        (), str, "An answer to choose from. Repeatable.", WHAT, "TEXT", "choice", most_remote=100
+    )
+    papers: Iterable[str] = option(
+        (), str, "Read only this paper, by id. Repeatable.", WHAT, "ID", "paper", most_remote=200
+    )
+    run: str | None = option(None, str, "Read only this run's selected papers.", WHAT, "RUN")

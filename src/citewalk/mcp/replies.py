@@ -5,7 +5,7 @@ from typing import Self
 from mcp.types import CallToolResult, TextContent
 from pydantic import BaseModel, Field
 
-from citewalk._api import RankedPaper, short_trail
+from citewalk._api import RankedPaper, Row, Table, short_trail
 from citewalk.core.paper import Paper
 from citewalk.core.text import shorten
 
@@ -93,12 +93,34 @@ class Quote(BaseModel):
     title: str
     quote: str
     link: str
+    section: str = ""
+    page: int | None = None
+
+
+class Item(BaseModel):
+    answer: str
+    evidence: list[Quote]
 
 
 class Answered(Reply):
     answer: str | None = Field(description="Null if no paper gives one.")
+    kind: str
+    confidence: float | None = Field(None, description="The chance that the answer is right.")
     evidence: list[Quote]
+    items: list[Item] = Field([], description="A list's entries.")
+    against: list[Quote] = Field([], description="Papers that speak for another choice.")
+    nearest: list[Quote] = Field([], description="The closest passages. They are no answer.")
     answered_by: str
+
+
+class Extracted(Reply):
+    total: int = Field(description="The table's rows.")
+    rows: list[Row] = Field(description="A cell with no value is one that the paper doesn't state.")
+
+    @classmethod
+    def of(cls, table: Table, offset: int, limit: int) -> Self:
+        rows = list(table.rows[offset : offset + limit])
+        return cls(total=len(table.rows), rows=rows, warnings=list(table.warnings))
 
 
 class Record(Listed, Reply):

@@ -98,13 +98,51 @@ class Tools:
     async def answer_question(
         self, context: Context[Any, Any], **chosen: Any
     ) -> Annotated[CallToolResult, replies.Answered]:
-        """Answer a factual question from papers' abstracts, with the sentences that give the
-        answer. Check them: the answer is only as good as its evidence. For a list of papers or an
-        overview of a field, use search_papers.
+        """Answer a question from papers with a phrase, a list, yes or no, or one of your choices,
+        and the sentences that give the answer. Check them: it is only as good as its evidence. For
+        a list of papers or an overview of a field, use search_papers.
         """
         await context.report_progress(1, message="Reading papers")
         found = await self._session.ask(QuestionSpec(**chosen))
         return replies.Answered(**found.to_dict()).as_result()
+
+    async def extract_table(
+        self,
+        context: Context[Any, Any],
+        run: RunName,
+        columns: Annotated[
+            list[str] | None,
+            Field(description='Each as "NAME: QUESTION", which may end with "[A | B]".'),
+        ] = None,
+        limit: Limit = 20,
+        offset: Offset = 0,
+    ) -> Annotated[CallToolResult, replies.Extracted]:
+        """Put the same questions to each of a search's selected papers, at about a second a cell.
+        Each cell has its value, quote and place. Cells are stored, so calling again is quick: do
+        that to page, or with no columns to see them all.
+        """
+        table, loop = self._session.table(run), asyncio.get_running_loop()
+        reports: list[asyncio.Task[None]] = []
+
+        def report(done: int, total: int) -> None:
+            reports.append(loop.create_task(context.report_progress(done, total)))
+
+        filled = await table.fill_async(await asyncio.to_thread(table.add, columns or ()), report)
+        await asyncio.gather(*reports, return_exceptions=True)
+        return replies.Extracted.of(filled, offset, limit).as_result()
+
+    async def correct_cell(
+        self,
+        run: RunName,
+        paper: Name,
+        column: Annotated[str, Field(description="Its name.")],
+        value: Annotated[str | None, Field(description="Null if the paper does not say.")],
+    ) -> Annotated[CallToolResult, replies.Reply]:
+        """Correct a cell of extract_table's. It is recorded as the assistant's value, and one that
+        a person gave stays.
+        """
+        await asyncio.to_thread(self._session.table(run).correct, paper, column, value)
+        return replies.Reply().as_result()
 
     async def get_paper(self, paper: Name) -> Annotated[CallToolResult, replies.Record]:
         """Get one paper's abstract, authors, date, venue, ids and link."""

@@ -36,6 +36,8 @@ def build_graph(
     """Serialise a model with inputs `ids` and `types` (1 x tokens) and one output."""
     if config["model_type"] == "distilbert":
         config, weights = _distilbert_as_bert(config, weights)
+    elif config["model_type"] == "roberta" and head == "span":
+        weights = _roberta_as_bert(config, weights)
     elif config["model_type"] != "bert":
         raise ValueError(f"its type is {config['model_type']}")
     graph = _Graph(config, weights, precision)
@@ -70,6 +72,15 @@ def _distilbert_as_bert(config: dict[str, Any], weights: Weights) -> tuple[dict[
         "num_hidden_layers": config["n_layers"],
     }
     return shape, renamed
+
+
+def _roberta_as_bert(config: dict[str, Any], weights: Weights) -> Weights:
+    """Its positions count from past the padding token, and it has one type of token."""
+    renamed = {name.removeprefix("roberta."): value for name, value in weights.items()}
+    places, types = (f"embeddings.{kind}_embeddings.weight" for kind in ("position", "token_type"))
+    renamed[places] = renamed[places][config["pad_token_id"] + 1 :]
+    renamed[types] = renamed[types][[0, 0]]
+    return renamed
 
 
 class Builder:

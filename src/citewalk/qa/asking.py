@@ -1,4 +1,4 @@
-"""Answers one question, with the built-in reader or with a language model."""
+"""Answers one question, with the built-in readers or with a language model."""
 
 import asyncio
 from collections.abc import Sequence
@@ -7,117 +7,81 @@ from pathlib import Path
 
 from citewalk.core.dates import DateRange
 from citewalk.core.errors import CitewalkError, UsageError
-from citewalk.core.language_model import LanguageModel
 from citewalk.core.paper import Paper
-from citewalk.core.request import BUILT_IN
 from citewalk.core.source import Scope, outages
-from citewalk.core.text import clean, content_words, shorten
-from citewalk.models.language.opening import (
-    Models,
-    continues_turns,
-    open_model,
-    refuse_without_model,
-)
-from citewalk.models.language.tally import Tally
-from citewalk.models.reader import Reader
+from citewalk.models.language.opening import refuse_without_model
+from citewalk.qa import built_in
 from citewalk.qa.answer import Answer
-from citewalk.qa.episode import Episode, Rules, run_episode
-from citewalk.qa.extraction import PAPERS, extract
-from citewalk.qa.grounding import declines, find_evidence
-from citewalk.qa.retrieval import Retrieval, Retrieve
+from citewalk.qa.by_model import open_reader
+from citewalk.qa.question import Question
+from citewalk.qa.retrieval import PAPERS, Retrieval
+from citewalk.qa.sentences import Text
 from citewalk.workspace import DEMO, DEMO_WARNING, Workspace
 
-MAX_QUESTION_CHARACTERS = 2000
-CHAT_TURNS = "This server can't continue an assistant turn, so the episode used chat turns."
+MOST_PAPERS = 200
 _ANY_DATE = DateRange()
 
 
 async def answer_question(
-    question: str,
+    question: Question,
     workspace: Workspace,
     *,
     sources: Sequence[str] = (),
     dates: DateRange = _ANY_DATE,
+    papers: Sequence[str] = (),
+    among: Sequence[Paper] = (),
     model: str | None = None,
     base_url: str | None = None,
     templates: str | Path | None = None,
     max_tokens: int | None = None,
 ) -> Answer:
-    question = checked_question(question)
+    """With `papers`, which are ids, or `among`, a search's results, nothing else is read."""
     if not model:
         refuse_without_model(base_url=base_url, templates=templates, max_tokens=max_tokens)
-    if workspace.library and not sources and workspace.library.store.is_empty():
+    if len(papers) > MOST_PAPERS:
+        raise UsageError(f"Name up to {MOST_PAPERS} papers. `citewalk extract` reads more.")
+    if papers and dates:
+        raise UsageError("--paper names what to read, so leave out --before and --after.")
+    if workspace.library and not (sources or among) and workspace.library.store.is_empty():
         raise CitewalkError(f"The library {workspace.location} is empty. Import papers into it.")
     async with workspace.sources(sources) as opened:
-        retrieval = Retrieval(opened, Scope(dates))
+        retrieval, named = Retrieval(opened, Scope(dates)), bool(papers)
+        chosen = await retrieval.named(papers) if papers else [*filter(Scope(dates).admits, among)]
+        texts = await retrieval.texts(chosen[:MOST_PAPERS], PAPERS)
         if model:
-            async with Models(base_url, max_tokens) as models:
-                answer = await _by_model(question, retrieval, models, model, templates)
+            async with open_reader(workspace, model, base_url, templates, max_tokens) as reader:
+                if papers or among:
+                    answer = await reader.read(question, texts, named=named)
+                else:
+                    answer = await reader.search(question, retrieval)
+            usage = reader.tally.totals(reader.models.budget.usage)
+            answer = replace(
+                answer, warnings=(*answer.warnings, *reader.tally.warnings()), usage=usage
+            )
+        elif papers or among:
+            answer = await by_readers(question, texts, workspace, named=named)
         else:
-            answer, _ = await by_reader(question, retrieval, workspace)
-    warnings = [
-        *answer.warnings,
-        *outages(retrieval.statuses),
-        *(f"{each.id} has been retracted." for each in answer.evidence if each.retracted),
-    ]
+            found = await retrieval.texts(await retrieval(question.plain, PAPERS))
+            answer = replace(
+                await by_readers(question, found, workspace), searches=(question.plain,)
+            )
+    warnings = [*answer.warnings, *outages(retrieval.statuses), *_cautions(answer, texts * named)]
     if workspace.location == DEMO:
         warnings.append(DEMO_WARNING)
     return replace(answer, sources=retrieval.statuses, warnings=tuple(warnings))
 
 
-def checked_question(question: str) -> str:
-    if len(question) > MAX_QUESTION_CHARACTERS:
-        raise UsageError(
-            f"The question is over {MAX_QUESTION_CHARACTERS:,} characters. Shorten it."
-        )
-    if not content_words(question):
-        raise UsageError("The question names no topic. Ask for a fact that papers state.")
-    return clean(question)
-
-
-async def by_reader(
-    question: str, retrieve: Retrieve, workspace: Workspace
-) -> tuple[Answer, list[Paper]]:
-    """The answer, and all the papers that were read for it."""
-    papers = await retrieve(question, PAPERS)
-    reader = Reader(workspace.settings.reader_model, workspace.settings)
-    text, found = await asyncio.to_thread(
-        extract, question, papers, workspace.cross_encoder, reader
-    )
-    return Answer(question, text, tuple(found), BUILT_IN, (question,)), papers
-
-
-async def rules_for(model: LanguageModel, models: Models) -> Rules:
-    settings = models.settings
-    one_turn = model.name in models.folders or await continues_turns(model)
-    return Rules(settings.searches_per_question, settings.papers_per_search, one_turn=one_turn)
-
-
-async def _by_model(
-    question: str, retrieve: Retrieve, models: Models, spec: str, templates: str | Path | None
+async def by_readers(
+    question: Question, texts: Sequence[Text], workspace: Workspace, *, named: bool = False
 ) -> Answer:
-    model, wording = await open_model(models, spec, templates)
-    rules = await rules_for(model, models)
-    episode = await run_episode(question, model, retrieve, wording, rules)
-    answer = await _grounded(question, episode, retrieve, model.name)
-    tally = Tally()
-    tally.note("unparsed_replies", episode.invalid_actions)
-    warnings = (*([] if rules.one_turn else [CHAT_TURNS]), *tally.warnings(), *answer.warnings)
-    return replace(answer, warnings=warnings, usage=tally.totals(models.budget.usage))
+    found = await asyncio.to_thread(built_in.attempt, question, texts, workspace, named=named)
+    return found.gated()
 
 
-async def _grounded(question: str, episode: Episode, retrieve: Retrieve, model: str) -> Answer:
-    """The model's answer stands only if a paper gives it."""
-    proposed, searches = episode.answer, tuple(episode.searches)
-    if proposed is None:
-        return Answer(question, None, (), model, searches, warnings=("The model gave no answer.",))
-    if declines(proposed):
-        return Answer(question, None, (), model, searches)
-    evidence = find_evidence(question, proposed, episode.papers)
-    if not evidence:  # it may have answered from memory, and be right
-        searches += (f"{question} {proposed}",)
-        evidence = find_evidence(question, proposed, await retrieve(searches[-1], PAPERS))
-    if evidence:
-        return Answer(question, proposed, tuple(evidence), model, searches)
-    warning = f'The model answered "{shorten(proposed, 120)}", but no paper found says so.'
-    return Answer(question, None, (), model, searches, warnings=(warning,))
+def _cautions(answer: Answer, named: Sequence[Text]) -> list[str]:
+    cited = (*answer.evidence, *answer.against, *(e for i in answer.items for e in i.evidence))
+    retracted = dict.fromkeys(each.id for each in cited if each.retracted)
+    cautions = [f"{id} has been retracted." for id in retracted]
+    if answer.answer is None and (unread := [t.paper.id for t in named if not t.has_body]):
+        cautions.append(f"Only the abstract of {', '.join(unread[:5])} was at hand.")
+    return cautions

@@ -1,12 +1,14 @@
-"""Finds the sentences in which retrieved papers give a language model's answer."""
+"""Finds the sentences in which papers give a language model's answer."""
 
+import re
 from collections.abc import Sequence
 
-from citewalk.core.paper import Paper
-from citewalk.core.text import content_words
-from citewalk.qa.answer import MOST_EVIDENCE, Evidence, cite
+from citewalk.core.text import content_words, title_key
+from citewalk.qa.answer import Evidence, cite
 from citewalk.qa.matching import normalise
-from citewalk.text.passages import coverage, find_words, passages, stems
+from citewalk.qa.question import Question
+from citewalk.qa.sentences import Text, overlapping
+from citewalk.text.passages import find_words, locate_quote, stems
 
 _NO_ANSWER = {"", "unknown", "none", "na", "not found", "not stated", "no answer", "i dont know"}
 _ANSWER_SHARE = 0.66
@@ -17,31 +19,62 @@ def declines(answer: str) -> bool:
     return normalise(answer) in _NO_ANSWER
 
 
-def find_evidence(question: str, answer: str, papers: Sequence[Paper]) -> list[Evidence]:
-    """Each paper's sentence that holds the answer and is nearest to the question, best first."""
-    quotes = [(paper, text) for paper in papers for text in quotable(paper)]
-    nearness = coverage(question, [text for _, text in quotes])
-    # "Yes" and "no" are in no paper, so the sentences on the question have to stand for them.
-    polar = normalise(answer) in ("yes", "no")
-    on_topic = {
-        paper.id
-        for paper in papers
-        if len(stems(paper.text) & stems(question)) >= _QUESTION_SHARE * len(stems(question))
-    }
-    scored = [
-        (share + near, paper, text)
-        for (paper, text), near in zip(quotes, nearness, strict=True)
-        if paper.id in on_topic
-        and (share := 2 * near if polar else _share(answer, text)) >= _ANSWER_SHARE
+def choice_in(answer: str, choices: Sequence[str]) -> str | None:
+    """The choice that a reply is, or opens with, or else alone names."""
+    longest = sorted(choices, key=len, reverse=True)
+    exact = [each for each in longest if title_key(each) == title_key(answer)]
+    opening = [
+        each for each in longest if f"{normalise(answer)} ".startswith(f"{normalise(each)} ")
     ]
-    best: dict[str, Evidence] = {}
-    for _, paper, text in sorted(scored, key=lambda each: -each[0]):
-        best.setdefault(paper.id, cite(paper, text))
-    return list(best.values())[:MOST_EVIDENCE]
+    named = [each for each in longest if find_words(each, answer)]
+    return next(iter(exact or opening or (named if len(named) == 1 else ())), None)
 
 
-def quotable(paper: Paper) -> list[str]:
-    return [*passages(paper.title), *passages(paper.abstract)]
+def items_in(answer: str) -> list[str]:
+    parts = answer.split(";") if ";" in answer else re.split(r", (?:and )?| and ", answer)
+    items = (part.strip(" .").removeprefix("and ") for part in parts)
+    return list({normalise(item): item for item in items if not declines(item)}.values())
+
+
+def stating(
+    question: Question, answer: str, texts: Sequence[Text], *, named: bool
+) -> list[Evidence]:
+    """The sentences that hold the answer, those nearest to the question first."""
+    asked, wanted = stems(question.plain), stems(answer)
+    on_topic = [
+        text
+        for text in texts
+        if named or len(asked - asked.difference(*text.terms)) >= _QUESTION_SHARE * len(asked)
+    ]
+    scored = [
+        (share + each.share, each)
+        for each in overlapping(question.plain, on_topic)
+        if not wanted
+        or wanted & each.source.terms[each.place]
+        or normalise(answer) in normalise(each.text)
+        if (share := _share(answer, each.text)) >= _ANSWER_SHARE
+    ]
+    return [cite(s.paper, s.passage) for _, s in sorted(scored, key=lambda pair: -pair[0])]
+
+
+def quoted(claim: str, texts: Sequence[Text]) -> Evidence | None:
+    """The paper's own sentence for a model's quote, which may be a part of it or run on."""
+    wanted = stems(claim)
+    return next(
+        (
+            cite(text.paper, passage)
+            for text in texts
+            for passage, terms in zip(text.sentences, text.terms, strict=True)
+            if len(terms & wanted) >= min(len(wanted), 3)
+            if locate_quote(claim, [passage.text, passage.labelled])
+            or find_words(passage.text, claim)
+        ),
+        None,
+    )
+
+
+def holds(answer: str, text: str) -> bool:
+    return _share(answer, text) >= _ANSWER_SHARE
 
 
 def _share(answer: str, text: str) -> float:

@@ -16,7 +16,17 @@ from citewalk.core.errors import BUG, CitewalkError, NoSuchRun, SourceError, Usa
 from citewalk.core.language_model import ModelError
 from citewalk.core.spec import QuestionSpec
 from citewalk.core.text import clean, shorten
-from citewalk.web import library, limits, retrieval, runs, schemas, screening, teams, uploads
+from citewalk.web import (
+    library,
+    limits,
+    retrieval,
+    runs,
+    schemas,
+    screening,
+    tables,
+    teams,
+    uploads,
+)
 from citewalk.web.guard import Guard
 from citewalk.web.service import Invited, Served, Service
 
@@ -74,7 +84,7 @@ def describe_server(service: Served, screener: Invited) -> schemas.ServerInfo:
 
 @router.post("/answers", tags=["questions"])
 async def answer(service: Served, asked: schemas.Question) -> schemas.Answer:
-    """Answer a factual question, with the sentences that give the answer."""
+    """Answer a question with the sentences that give the answer, or say that none does."""
     with service.questions.held():
         found = await service.session.ask(QuestionSpec(**asked.options()), asked.sources)
     return schemas.Answer(**found.to_dict())
@@ -102,6 +112,7 @@ def create_app(service: Service, token: str = "") -> FastAPI:
     for routes in (
         runs.router,
         teams.router,
+        tables.router,
         router,
         uploads.router,
         library.router,

@@ -10,6 +10,8 @@ from citewalk._api import (
     CheckedPaper,
     Evidence,
     ExportFormat,
+    Item,
+    Kind,
     Stage,
     State,
     Verdict,
@@ -221,8 +223,13 @@ class RunResult(RunSummary):
 
 class Answer(BaseModel):
     question: str
+    kind: Kind
     answer: str | None
+    confidence: float | None = Field(description="The chance of being right; null from a model.")
     evidence: list[Evidence]
+    items: list[Item]
+    against: list[Evidence] = Field(description="Papers that speak for another choice.")
+    nearest: list[Evidence] = Field(description="With no answer, the closest passages.")
     answered_by: str
     searches: list[str]
     sources: list[SourceStatus]

@@ -8,6 +8,7 @@ from fastapi import Depends, Request
 
 from citewalk._api import Retrieve, Session
 from citewalk.web import limits
+from citewalk.web.fillings import Fillings
 from citewalk.web.jobs import Jobs
 from citewalk.web.limits import Slots
 
@@ -19,6 +20,7 @@ class Service:
         runs, questions = limits.WITH_LOCAL_MODEL if session.has_local_model else usual
         self.jobs = Jobs(session, Slots(runs, "searches"))
         self.questions = Slots(questions, "questions")
+        self.fillings = Fillings(self.questions)
         self.uploads = Slots(limits.UPLOADS, "uploads")
         self.retrievals = Slots(limits.RETRIEVALS, "retrieval batches")
         self.retriever: tuple[str, Retrieve] | None = None
@@ -27,6 +29,7 @@ class Service:
 
     async def close(self) -> None:
         self.closing.set()
+        await self.fillings.close()
         await self.jobs.close()
 
 

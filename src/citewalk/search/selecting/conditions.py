@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from citewalk.core.document import Document
+from citewalk.core.document import Document, place_of
 from citewalk.core.paper import Paper
 from citewalk.core.request import Condition, CriterionVerdict
 from citewalk.core.text import shorten
@@ -73,7 +73,7 @@ class ConditionReader:
     def reread(self, reading: CriterionVerdict, paper: Paper, body: Document) -> CriterionVerdict:
         """From the full text. Where that doesn't settle it either, the first reading stands."""
         own = {
-            each.text: each.section
+            each.text: place_of(each.section, each.page)
             for each in sentences_of(body)
             if not _ON_OTHERS_WORK.search(each.section)
         }

@@ -13,8 +13,8 @@ from citewalk.core.text import clean, content_words, shorten, words
 from citewalk.formats.io.files import guarded, read_lines
 from citewalk.formats.records import Problem
 from citewalk.models.language.templates import fill
-from citewalk.qa.asking import MAX_QUESTION_CHARACTERS
 from citewalk.qa.matching import normalise
+from citewalk.qa.question import MAX_QUESTION_CHARACTERS
 from citewalk.text.passages import find_words
 from citewalk.training.data.building import Builder, Made, Plan, Row, Task
 from citewalk.training.data.splits import digest

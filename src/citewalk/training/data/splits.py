@@ -69,7 +69,11 @@ def query_splits(path: Path, settings: Data) -> Splits[LabelledQuery]:
 
 
 def question_splits(path: Path, settings: Data) -> Splits[Question]:
-    return read_splits(path, read_questions, lambda q: (text_tie(q.text), *q.evidence), settings)
+    def read(file: Path) -> list[Question]:
+        """Exact match can reward no list, and an episode is put to no single paper."""
+        return [each for each in read_questions(file) if each.answers and not each.paper]
+
+    return read_splits(path, read, lambda q: (text_tie(q.text), *q.evidence), settings)
 
 
 def _groups(items: Sequence[Item], ties: Ties[Item]) -> dict[str, list[Item]]:
