@@ -18,7 +18,7 @@ _PLAIN_OPERATORS = 5
 _TERMS_ALL_REQUIRED = 4
 _FEW_ENOUGH_FOR_SINGLES = 8
 _FILTERS = {"openalex": "ids.openalex", "pmid": "ids.pmid", "doi": "doi", "arxiv": "doi"}
-_OPERATOR = re.compile(r" (?:AND|OR|NOT) ")
+_OPERATOR = re.compile(r"\b(?:AND|OR|NOT)\b")
 _QUOTE_OR_WILDCARD = re.compile(r'["“”„*?~]')
 _ENDS_LIKE_AN_OPERATOR = re.compile(r'[^\s)"](?:and|not)\s*$', re.IGNORECASE)
 
