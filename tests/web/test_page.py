@@ -44,7 +44,7 @@ def test_an_example_leads_to_reasons_a_curve_and_a_map_of_every_citation(serve, 
     expect(best.locator(".abstract mark")).to_have_text(quote)
     expect(best).to_contain_text(re.compile(r"How it was found.*Hit \d+ in Library"))
     expect(best.get_by_role("link", name="PDF")).to_have_attribute("href", re.compile("arxiv.org"))
-    expect(page.get_by_role("img", name=re.compile(r"\d+ selected after \d+"))).to_be_visible()
+    expect(page.get_by_role("img", name=re.compile(r"\d+ on topic after \d+"))).to_be_visible()
     check("result")
 
     link(page, "Map").click()

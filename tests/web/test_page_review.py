@@ -44,7 +44,7 @@ def test_conditions_are_edited_and_a_further_search_keeps_the_marks(api, page, c
     page.get_by_label("Condition 1", exact=True).fill("captive owls")
     check("conditions")
     button(page, "Judge again").click()
-    expect(card(page, "captive").locator(".checks .no")).to_contain_text("captive owls (applies)")
+    expect(card(page, "captive").locator(".checks .no")).to_contain_text("captive owls (fails)")
     expect(card(page, "captive")).to_have_attribute("data-verdict", "no")
     wait_for_end(page)
 

@@ -1,6 +1,5 @@
 import { html } from "../../vendor/preact.js";
 import { change, linkTo, param } from "../base/address.js";
-import { useKeys } from "../base/hooks.js";
 import { count } from "../base/text.js";
 import { Byline } from "../paper/record.js";
 import { Button, SearchField } from "../ui/controls.js";
@@ -25,7 +24,6 @@ const list = ({ total, papers }) =>
 
 export function Papers() {
   const page = usePage("library/papers", { q: param("q").trim(), import: param("import") });
-  useKeys({ "/": () => document.querySelector(".filter input").select() });
   return html`
     <div class="toolbar">
       <${SearchField} label="Search the library" placeholder="Search by word, author or id"

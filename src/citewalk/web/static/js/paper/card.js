@@ -37,7 +37,7 @@ export function Card({ run, paper, open, alone, leaving, children }) {
         <${Byline} paper=${paper} whole=${whole} />
         <${Reason} paper=${paper} finished=${run.finished.value} />
         <${Abstract} paper=${paper} whole=${whole} />
-        <${Criteria} paper=${paper} whole=${whole} />
+        <${Criteria} run=${run} paper=${paper} whole=${whole} />
         ${!alone && html`<${whole ? Trail : BriefTrail} paper=${paper} />`}
         <${Note} run=${run} paper=${paper} calls=${noting} />
         <div class="paper-foot">

@@ -10,7 +10,7 @@ import { Card } from "./card.js";
 
 export function PaperPane({ run, children }) {
   const id = param("paper");
-  const paper = run.byId.value.get(id);
+  const paper = run.paper(id);
   if (!id) return null;
   return html`
     <${Pane} key=${id} title="Paper" close=${() => change({ paper: "" })}>

@@ -1,7 +1,7 @@
 // Why a paper was or was not selected.
 
 import { html } from "../../vendor/preact.js";
-import { capital } from "../base/text.js";
+import { capital, shorten } from "../base/text.js";
 import { Icon } from "../ui/icon.js";
 import { placeOf } from "./record.js";
 
@@ -11,6 +11,10 @@ const VERDICTS = {
   no: "Not selected.",
   unjudged: "Not judged.",
 };
+
+const VERDICT_ICONS = { yes: "check", maybe: "maybe", no: "close", unjudged: "dash" };
+/** The Selector's own bound, from which an exclusion that is not stated makes a paper a maybe. */
+const DOUBT = 0.15;
 
 const line = (kind, verdict, text) =>
   html`<p class="reason"><b class=${kind}>${verdict}</b> ${text}</p>`;
@@ -34,29 +38,39 @@ export function Reason({ paper, finished }) {
   );
 }
 
-/** In brief each condition is a chip; with `whole`, a line with its quote. */
-export function Criteria({ paper: { criteria }, whole }) {
-  const row = ({ criterion, wanted, preferred, verdict, quote, ...place }) => {
-    const passes = (verdict === "met") === wanted;
-    const [kind, icon] = passes
-      ? ["yes", "check"]
-      : verdict === "not stated" || preferred
-        ? ["maybe", "maybe"]
-        : ["no", "close"];
-    const outcome = wanted ? verdict : passes ? "does not apply" : "applies";
+/** How a reading looks, and what to call it. A paper passes an exclusion that it never mentions. */
+function outcomeOf({ wanted, preferred, verdict, probability }) {
+  if (!verdict) return ["unjudged", "not read"];
+  const isDoubted = verdict === "not stated" && (wanted || probability >= DOUBT);
+  if (isDoubted) return [preferred ? "unjudged" : "maybe", wanted ? verdict : "in doubt"];
+  if ((verdict === "met") === wanted) return ["yes", "passes"];
+  return preferred ? ["unjudged", verdict] : ["no", "fails"];
+}
+
+/** In brief each reading is a chip. With `whole`, every condition has a line, with its quote. */
+export function Criteria({ run, paper: { criteria }, whole }) {
+  const unread = (whole ? run.result.value.understood.conditions : [])
+    .filter(({ text }) => !criteria.some(({ criterion }) => criterion === text))
+    .map(({ text, kind }) => ({
+      criterion: text,
+      wanted: kind !== "excluded",
+      preferred: kind === "preferred",
+    }));
+  const row = (reading) => {
+    const { criterion, wanted, preferred, quote } = reading;
+    const [kind, outcome] = outcomeOf(reading);
     return html`
-      <li class=${kind}>
-        <${Icon} name=${icon} />
+      <li class=${kind} title=${whole ? null : capital(outcome)}>
+        <${Icon} name=${VERDICT_ICONS[kind]} />
         <span>
-          ${preferred ? "Prefer: " : !wanted && "Not: "}${criterion}${" "}
-          <span class=${whole ? "hint" : "unseen"}>(${outcome})</span>
-          ${whole && quote && html`<q>${quote}</q>`}
-          ${whole && quote && html`<span class="hint">${placeOf(place)}</span>`}
+          ${preferred ? "Prefer: " : !wanted && "Not: "}${whole ? criterion : shorten(criterion, 60)}
+          <span class=${whole ? "hint" : "unseen"}>${` (${outcome})`}</span>
+          ${whole && quote && html`<q>${quote}</q><span class="hint">${placeOf(reading)}</span>`}
         </span>
       </li>`;
   };
-  if (!criteria.length) return null;
+  if (!criteria.length && !unread.length) return null;
   return html`
     ${whole && html`<h4 class="label">Conditions</h4>`}
-    <ul class=${whole ? "steps" : "checks"}>${criteria.map(row)}</ul>`;
+    <ul class=${whole ? "steps" : "checks"}>${[...criteria, ...unread].map(row)}</ul>`;
 }

@@ -7,8 +7,7 @@ import { isSelected, verdictOf } from "./store.js";
 const marked = (mark) => (paper) => paper.mark === mark;
 const links = (paper) => paper.found_by.filter((step) => step.paper).length;
 
-export const isNew = (paper) =>
-  paper.flags.includes("new") || paper.flags.includes("newly selected");
+const isNew = (paper) => paper.flags.includes("new") || paper.flags.includes("newly selected");
 
 export const FILTERS = {
   all: ["All papers", () => true],
@@ -22,13 +21,14 @@ export const FILTERS = {
   noted: ["With a note", (paper) => paper.note],
   linked: [
     "Found by citation only",
-    (paper) => links(paper) > 0 && links(paper) === paper.found_by.length,
+    (paper) => paper.found_by.length > 0 && paper.found_by.every((step) => step.paper),
   ],
 };
 
+const TIERS = { yes: 0, maybe: 1 };
+
 /** 0 is selected, 1 maybe, 2 any other candidate, and 3 one that the user marked no. */
-export const tierOf = (paper) =>
-  paper.mark === "no" ? 3 : ({ yes: 0, maybe: 1 }[verdictOf(paper)] ?? 2);
+export const tierOf = (paper) => (paper.mark === "no" ? 3 : (TIERS[verdictOf(paper)] ?? 2));
 
 const { compare } = new Intl.Collator("en");
 const byDate = (sign) => (one, other) =>

@@ -45,7 +45,7 @@ export function Drawing({ run, papers, graph, edges, centre, lit, open, pointAt 
 
   const stop = [entry, open, papers[0].id].find((id) => placeOf.has(id));
   const node = ({ id, x, y }) => {
-    const paper = run.byId.value.get(id);
+    const paper = run.paper(id);
     const { linked, ties } = graph.get(id);
     // A link counts in full if a selected paper is at either end.
     const weight = isSelected(paper) ? linked.size : ties + (linked.size - ties) / 8;
@@ -75,7 +75,7 @@ export function Drawing({ run, papers, graph, edges, centre, lit, open, pointAt 
     const middle = (start.y + end.y) / 2;
     // Within a column it bows, to pass the papers between.
     const bow = start.x === end.x ? Math.min(Math.abs(start.y - end.y) / 6, 48) : 0;
-    const isTie = [from, to].some((id) => isSelected(run.byId.value.get(id)));
+    const isTie = [from, to].some((id) => isSelected(run.paper(id)));
     const kind = [from, to].includes(centre) ? "lit" : isTie ? "tie" : null;
     const curve = [start.x - bow, middle, end.x - bow, middle, end.x, end.y].join(" ");
     return html`<path key="${from} ${to}" class=${kind} d="M${start.x} ${start.y}C${curve}" />`;
@@ -94,7 +94,7 @@ export function Drawing({ run, papers, graph, edges, centre, lit, open, pointAt 
       ${places.map(node)}
       ${titled && html`
         <p class="tip" aria-hidden="true" style=${{ top: `${titled.y}px`, "--x": `${titled.x}px` }}>
-          ${run.byId.value.get(centre).title}
+          ${run.paper(centre).title}
         </p>`}
     </div>`;
 }

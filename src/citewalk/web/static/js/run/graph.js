@@ -10,11 +10,11 @@ const ROOMINESS = 1.5;
 const SMOOTHINGS = 12;
 
 /** For each id: `cites`, `citedBy` and `linked` as sets of ids, and `ties` to selected papers. */
-export function graphOf(byId, links) {
+export function graphOf(run, links) {
   const blank = () => ({ cites: new Set(), citedBy: new Set(), linked: new Set() });
-  const graph = new Map([...byId.values()].map((paper) => [paper.id, blank()]));
+  const graph = new Map(run.papers.value.map((paper) => [paper.id, blank()]));
   for (const link of links) {
-    const [from, to] = link.map((id) => byId.get(id)?.id);
+    const [from, to] = link.map((id) => run.paper(id)?.id);
     if (!from || !to || from === to) continue;
     graph.get(from).cites.add(to);
     graph.get(from).linked.add(to);
@@ -22,7 +22,7 @@ export function graphOf(byId, links) {
     graph.get(to).linked.add(from);
   }
   for (const node of graph.values())
-    node.ties = [...node.linked].filter((id) => isSelected(byId.get(id))).length;
+    node.ties = [...node.linked].filter((id) => isSelected(run.paper(id))).length;
   return graph;
 }
 

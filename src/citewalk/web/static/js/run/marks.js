@@ -25,12 +25,16 @@ export class Marks {
 
   constructor(run) {
     this.run = run;
-    this.path = run.path;
   }
 
   /** Whether leaving the page would lose a change. The one that is being sent outlives it. */
   get wouldBeLost() {
     return this.#unsaved.value.length > 1;
+  }
+
+  /** The papers that have, or are about to have, a mark or a note. */
+  get ids() {
+    return [...(this.#held.value?.keys() ?? []), ...this.#unsaved.value.map(({ id }) => id)];
   }
 
   /** The paper as it is marked now. If that is no news it is the same object, and not redrawn. */
@@ -60,7 +64,7 @@ export class Marks {
     this.#unsaved.value = [...this.#unsaved.value, write];
     return this.inTurn(async () => {
       try {
-        await api.post(`${this.path}/marks`, { paper: id, verdict, ...rest });
+        await api.post(`${this.run.path}/marks`, { paper: id, verdict, ...rest });
         if (verdict) this.recent.value = new Set(this.recent.value).add(id);
         this.#guess(write);
       } finally {
@@ -72,7 +76,7 @@ export class Marks {
   /** Gives {paper, title, mark}: the paper whose decision was undone, as it is now. */
   undo() {
     return this.inTurn(async () => {
-      const undone = await api.post(`${this.path}/undo`);
+      const undone = await api.post(`${this.run.path}/undo`);
       await this.#read();
       return undone;
     });
@@ -90,11 +94,11 @@ export class Marks {
   }
 
   async #read() {
-    const { revision, marks } = await api.get(`${this.path}/marks`);
+    const { revision, marks } = await api.get(`${this.run.path}/marks`);
     if (revision === this.revision.value && !this.#isGuessed) return;
     const held = new Map(Object.entries(marks));
-    const [before, byId] = [this.#held.value ?? held, this.run.byId.value];
-    if ([...held.keys()].some((id) => !before.has(id) && !byId.has(id))) this.run.refresh();
+    const before = this.#held.value ?? held;
+    if ([...held.keys()].some((id) => !before.has(id) && !this.run.paper(id))) this.run.refresh();
     this.#hold(held);
     this.#isGuessed = false;
     this.revision.value = revision;
@@ -104,8 +108,13 @@ export class Marks {
   /** What the server has made of a change, until the next read tells. In a team it may differ. */
   #guess({ id, change }) {
     const papers = this.run.result.value.papers;
-    const held = new Map(this.#held.value ?? papers.map((paper) => [paper.id, decisionOf(paper)]));
-    const key = this.run.byId.value.get(id)?.ids.find((each) => held.has(each)) ?? id;
+    const held = new Map(
+      this.#held.value ??
+        papers
+          .filter(({ mark, note }) => mark || note)
+          .map((paper) => [paper.id, decisionOf(paper)]),
+    );
+    const key = this.run.paper(id)?.ids.find((each) => held.has(each)) ?? id;
     this.#hold(held.set(key, { ...UNMARKED, ...held.get(key), ...change }));
     this.#isGuessed = true;
   }

@@ -68,7 +68,7 @@ function Explanation({ stage, detail, id, title, run, show, include }) {
     <p><b>${capital(stage)}.</b> ${detail}</p>
     ${passed > 1 && html`
       <div class="dialog-actions">
-        ${run.byId.value.has(id) && html`<${Button} onClick=${() => show(id)}>Show the paper<//>`}
+        ${run.paper(id) && html`<${Button} onClick=${() => show(id)}>Show the paper<//>`}
         ${stage !== "selected" && html`
           <${Button} class="primary" icon="check" onClick=${() => include(id)}>Mark it yes<//>`}
       </div>`}`;

@@ -60,7 +60,7 @@ function Shown({ run }) {
 function usePaperKeys(run) {
   const withPaper = (act) => (event) => {
     const node = document.activeElement.closest("[data-id]");
-    const paper = run.byId.value.get(node?.dataset.id);
+    const paper = run.paper(node?.dataset.id);
     if (paper && !event.repeat) act(paper, node);
   };
   const mark = (verdict) =>
@@ -80,7 +80,7 @@ function usePaperKeys(run) {
 }
 
 function Prompt({ run }) {
-  const marked = [...run.marks.recent.value].filter((id) => run.byId.value.get(id)?.mark);
+  const marked = [...run.marks.recent.value].filter((id) => run.paper(id)?.mark);
   if (!marked.length || !run.canResume.value) return null;
   return html`
     <div class="prompt">

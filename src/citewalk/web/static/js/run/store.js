@@ -15,7 +15,8 @@ const BETWEEN_POLLS = 2000;
 export const verdictOf = (paper) => paper.mark ?? paper.judgement;
 export const isSelected = (paper) => verdictOf(paper) === "yes";
 
-const byAnyId = (papers) => new Map(papers.flatMap((paper) => paper.ids.map((id) => [id, paper])));
+const placesOf = (papers) =>
+  new Map(papers.flatMap(({ ids }, place) => ids.map((id) => [id, place])));
 const pause = (milliseconds) => new Promise((resolve) => setTimeout(resolve, milliseconds));
 
 export class RunStore {
@@ -40,11 +41,20 @@ export class RunStore {
       !(this.running.value || this.waitingFor.value || this.result.value?.cannot_resume),
   );
   /** Best first, each with its `rank`, and the `mark` and `note` that it has now. */
-  papers = computed(
-    () => this.result.value?.papers.map((paper) => this.marks.applyTo(paper)) ?? [],
-  );
-  byId = computed(() => byAnyId(this.papers.value));
+  papers = computed(() => {
+    const papers = [...(this.result.value?.papers ?? [])];
+    for (const id of [...this.#cameMarked.value, ...this.marks.ids]) {
+      const place = this.#places.value.get(id);
+      if (place >= 0) papers[place] = this.marks.applyTo(papers[place]);
+    }
+    return papers;
+  });
 
+  // A mark recomputes neither of these, which keeps it quick among thousands of papers.
+  #places = computed(() => placesOf(this.result.value?.papers ?? []));
+  #cameMarked = computed(() =>
+    (this.result.value?.papers ?? []).filter(({ mark, note }) => mark || note).map(({ id }) => id),
+  );
   #leaving = new AbortController();
   #commands = new EventTarget();
   #reading = null;
@@ -54,6 +64,11 @@ export class RunStore {
   constructor(id) {
     this.path = `runs/${id}`;
     this.marks = new Marks(this);
+  }
+
+  /** The paper that has this among its ids, if the run holds one. */
+  paper(id) {
+    return this.papers.value[this.#places.value.get(id)];
   }
 
   /** Follows the server until the function that it returns is called. */
@@ -130,7 +145,8 @@ export class RunStore {
   async #read(top) {
     const before = this.result.value;
     const result = await api.get(`${this.path}?top=${top}`, this.#leaving.signal);
-    const fresh = byAnyId(result.papers);
+    this.path = `runs/${result.run}`; // "last" may come to mean another run
+    const fresh = placesOf(result.papers);
     const isWhole = result.papers.length >= result.counts.found || top >= MOST_PAPERS;
     const rest = (!isWhole && before?.papers.filter((paper) => !fresh.has(paper.id))) || [];
     const papers = [...result.papers, ...rest].map((paper, at) => ({ ...paper, rank: at + 1 }));

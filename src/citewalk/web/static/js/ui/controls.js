@@ -1,5 +1,6 @@
 import { html, useLayoutEffect, useRef } from "../../vendor/preact.js";
 import { change, linkTo, param } from "../base/address.js";
+import { useKeys } from "../base/hooks.js";
 import { Icon } from "./icon.js";
 
 export const Button = ({ icon, children, ...rest }) => html`
@@ -37,12 +38,16 @@ export const Select = ({ options, onChoose, ...rest }) => html`
   </select>`;
 
 /** Words to look for, which live in the address as `q`. */
-export const SearchField = ({ label, resets, ...rest }) => html`
-  <label class="filter">
-    <${Icon} name="search" />
-    <input type="search" aria-label=${label} value=${param("q")} ...${rest}
-      onInput=${(event) => change({ q: event.target.value, ...resets }, "typing")} />
-  </label>`;
+export function SearchField({ label, resets, ...rest }) {
+  const input = useRef();
+  useKeys({ "/": () => input.current.select() });
+  return html`
+    <label class="filter">
+      <${Icon} name="search" />
+      <input ref=${input} type="search" aria-label=${label} value=${param("q")} ...${rest}
+        onInput=${(event) => change({ q: event.target.value, ...resets }, "typing")} />
+    </label>`;
+}
 
 /** One link for each of `views`, which lives in the address as `view`. */
 export function Tabs({ views, resets }) {

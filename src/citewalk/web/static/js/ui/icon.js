@@ -30,6 +30,7 @@ const ICONS = {
   undo: "M8 5L4 9l4 4M4 9h10a5 5 0 0 1 0 10h-3",
   note: "M5 5h14v9l-5 5H5zM19 14h-5v5",
   filter: "M4.5 5.5h15L14 12.5V19l-4-2v-4.5z",
+  dash: "M7 12h10",
   spark: "M12 4l2 6 6 2-6 2-2 6-2-6-6-2 6-2z",
 };
 

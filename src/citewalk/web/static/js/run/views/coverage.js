@@ -30,7 +30,7 @@ export function View({ run }) {
   return html`
     <aside class="coverage" aria-label="Coverage">
       <h2 class="label">Discovery curve</h2>
-      ${hasCurve && html`<${Curve} selected=${coverage.curve} />`}
+      ${hasCurve && html`<${Curve} matches=${coverage.curve} />`}
       <p class="verdict">
         ${running ? "Still searching." : hasCurve ? coverage.summary : "Nothing has been judged."}
       </p>
@@ -47,12 +47,12 @@ export function View({ run }) {
     </aside>`;
 }
 
-function Curve({ selected }) {
-  const [judged, most] = [selected.length, selected.at(-1)];
+function Curve({ matches }) {
+  const [judged, most] = [matches.length, matches.at(-1)];
   const x = (place) => LEFT + ((WIDTH - LEFT - 6) * place) / judged;
   const y = (value) => HEIGHT - BOTTOM - ((HEIGHT - BOTTOM - TOP) * value) / Math.max(most, 1);
-  const rises = selected.map((value, place) =>
-    value > (selected[place - 1] ?? 0) ? `H${x(place + 1)}V${y(value)}` : "",
+  const rises = matches.map((value, place) =>
+    value > (matches[place - 1] ?? 0) ? `H${x(place + 1)}V${y(value)}` : "",
   );
   const line = `M${x(0)} ${y(0)}${rises.join("")}H${x(judged)}`;
   const rule = (value) => html`
@@ -60,12 +60,12 @@ function Curve({ selected }) {
     <text x=${LEFT - 6} y=${y(value) + 4} text-anchor="end">${number(value)}</text>`;
   return html`
     <svg class="curve" viewBox="0 0 ${WIDTH} ${HEIGHT}" role="img"
-      aria-label="${most} selected after ${judged} judged">
+      aria-label="${most} on topic after ${judged} judged">
       ${[...new Set([0, Math.round(most / 2), most])].map(rule)}
       <path class="area" d="${line}V${y(0)}Z" />
       <path class="line" d=${line} />
       <circle cx=${x(judged)} cy=${y(most)} r="3.5" />
-      <text x=${LEFT} y=${HEIGHT - 4}>selected, as papers were judged</text>
+      <text x=${LEFT} y=${HEIGHT - 4}>on topic, as papers were judged</text>
       <text x=${WIDTH - 2} y=${HEIGHT - 4} text-anchor="end">${number(judged)}</text>
     </svg>`;
 }

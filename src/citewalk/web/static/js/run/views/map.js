@@ -41,7 +41,7 @@ function CitationMap({ run, links }) {
   const [pointedAt, pointAt] = useState(null);
   // A mark changes a paper's colour, but not which papers are drawn or where.
   const [graph, papers] = useMemo(() => {
-    const graph = graphOf(run.byId.value, links);
+    const graph = graphOf(run, links);
     return [graph, papersThatMatter(run.papers.value, graph, Number(size || 100))];
   }, [run.result.value, links, size]);
   if (!papers.length)
@@ -51,7 +51,7 @@ function CitationMap({ run, links }) {
   const edges = papers.flatMap(({ id }) =>
     [...graph.get(id).cites].filter((to) => drawn.has(to)).map((to) => [id, to]),
   );
-  const open = run.byId.value.get(param("paper"));
+  const open = run.paper(param("paper"));
   const centre = [pointedAt, open?.id].find((id) => graph.has(id));
   const isHit = (paper) => searchesOf(paper).includes(param("search"));
   const hits = param("search") && new Set(papers.filter(isHit).map((paper) => paper.id));
@@ -59,7 +59,7 @@ function CitationMap({ run, links }) {
   const list = (title, ids, figure) =>
     html`<${Linked} ...${{ run, title, ids, figure, pointAt }} />`;
   const citedBySelected = (id) =>
-    [...graph.get(id).citedBy].filter((from) => isSelected(run.byId.value.get(from))).length;
+    [...graph.get(id).citedBy].filter((from) => isSelected(run.paper(from))).length;
   const leaders = [...drawn]
     .filter(citedBySelected)
     .sort((one, other) => citedBySelected(other) - citedBySelected(one));
@@ -94,7 +94,7 @@ function CitationMap({ run, links }) {
 
 function Linked({ run, title, ids, figure, pointAt }) {
   const row = (id) => {
-    const { title, published } = run.byId.value.get(id);
+    const { title, published } = run.paper(id);
     return html`
       <li key=${id}>
         <a href=${linkTo({ paper: id })} onPointerMove=${() => pointAt(id)}

@@ -1,6 +1,6 @@
 // The papers as a list: filtered, sorted, and drawn a screenful at a time.
 
-import { html, useEffect, useLayoutEffect, useRef } from "../../../vendor/preact.js";
+import { html, useEffect, useLayoutEffect, useMemo, useRef } from "../../../vendor/preact.js";
 import { change, param, params } from "../../base/address.js";
 import { useKeys } from "../../base/hooks.js";
 import { count, number } from "../../base/text.js";
@@ -24,26 +24,27 @@ export const View = ({ run }) => html`
   </div>`;
 
 function Toolbar({ run }) {
-  const menu = (name, title, choices, labelOf) => html`
+  const papers = run.papers.value;
+  const counted = ([text, passes]) => `${text} (${number(papers.filter(passes).length)})`;
+  const filters = useMemo(() => Object.values(FILTERS).map(counted), [papers]);
+  const orders = Object.values(ORDERS).map(([text]) => text);
+  const menu = (name, title, choices, texts) => html`
     <${Select} aria-label=${title} value=${param(name, choices)}
-      options=${Object.entries(choices).map(([key, choice]) => [key, labelOf(choice)])}
+      options=${Object.keys(choices).map((key, place) => [key, texts[place]])}
       onChoose=${(key) => change({ [name]: key !== Object.keys(choices)[0] && key })} />`;
-  const counted = ([text, passes]) => `${text} (${number(run.papers.value.filter(passes).length)})`;
-  useKeys({ "/": () => document.querySelector(".filter input").select() });
   return html`
     <div class="toolbar">
-      <${SearchField} label="Filter the papers"
-        placeholder="Filter by word, author or note" />
-      ${menu("show", "Show", FILTERS, counted)}${menu("sort", "Sort by", ORDERS, ([text]) => text)}
+      <${SearchField} label="Filter the papers" placeholder="Filter by word, author or note" />
+      ${menu("show", "Show", FILTERS, filters)}${menu("sort", "Sort by", ORDERS, orders)}
     </div>`;
 }
 
 function List({ run }) {
-  const { rows, wanted, drawn, hold, drawUpTo, isStale } = useRows(run);
+  const { rows, passing, drawn, hold, drawUpTo, isStale } = useRows(run);
   const [list, more] = [useRef(), useRef()];
   const open = params.value.getAll("open");
   const sought = run.sought.value;
-  const placeOf = (id) => rows.findIndex((row) => run.byId.value.get(row.id).ids.includes(id));
+  const placeOf = (id) => rows.findIndex((row) => run.paper(row.id) === run.paper(id));
   const cards = () => [...list.current.querySelectorAll(".paper")];
   const current = () => document.activeElement.closest(".papers .paper");
 
@@ -66,8 +67,7 @@ function List({ run }) {
     if (place >= drawn) return void drawUpTo(place + PAGE);
     cards()[place]?.focus({ preventScroll: true });
     cards()[place]?.scrollIntoView({ block: "nearest" });
-    const isStillToCome =
-      !run.byId.value.has(sought.id) && rows.length < run.result.value.counts.found;
+    const isStillToCome = !run.paper(sought.id) && rows.length < run.result.value.counts.found;
     if (!isStillToCome) run.sought.value = null;
   });
   useEffect(() => {
@@ -78,22 +78,21 @@ function List({ run }) {
   }, [rows, drawn]);
 
   const isTiered = param("sort", ORDERS) === "best";
-  const passing = new Set(wanted.map(({ id }) => id));
-  const row = ({ id, tier }, place) => [
+  const row = ({ id, tier, leaving }, place) => [
     (place === 0 || (isTiered && tier !== rows[place - 1].tier)) &&
       html`
         <h2 key="above ${id}" class="label group">
           ${headingOf(run, rows, isTiered && tier, place)}
         </h2>`,
-    html`<${Card} key=${id} run=${run} paper=${run.byId.value.get(id)} open=${open.includes(id)}
-      leaving=${!passing.has(id)} />`,
+    html`<${Card} key=${id} run=${run} paper=${run.paper(id)} open=${open.includes(id)}
+      leaving=${leaving} />`,
   ];
   const update = () => {
     run.reorders.value++;
     list.current.parentNode.scrollIntoView({ block: "start" });
   };
   const { found } = run.result.value.counts;
-  const share = wanted.length < found ? `${number(wanted.length)} of ` : "";
+  const share = passing < found ? `${number(passing)} of ` : "";
   return html`
     <div class="waiting">${isStale && html`<${Button} onClick=${update}>Update the list<//>`}</div>
     ${!rows.length && html`<${Nothing} run=${run} />`}

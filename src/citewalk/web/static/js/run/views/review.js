@@ -37,7 +37,7 @@ export function View({ run }) {
         </p>
       </section>
       ${review && html`
-        <div class="stack">
+        <div class="setup">
           <${Searches} run=${run} review=${review} />
           ${isOwner() && html`
             <${Settings} run=${run} review=${review} />

@@ -106,7 +106,7 @@ function Paper({ run, paper, stage, decide }) {
       <${Byline} paper=${paper} whole />
       <${Abstract} paper=${paper} whole />
       ${!paper.abstract && html`<p class="hint">It has no abstract.</p>`}
-      <${Criteria} paper=${paper} whole />
+      <${Criteria} run=${run} paper=${paper} whole />
       ${stage === "full-text" && html`
         <h4 class="label">From its full text</h4>
         ${paper.passages?.length
