@@ -180,6 +180,24 @@ def test_a_team_is_blind_until_two_agree(review):
     assert upcoming(ann, 5, stage="full-text") == ["p50"]
 
 
+def test_reading_only_the_new_decisions_gives_what_reading_all_of_them_does(review):
+    def standing(handle):
+        batches = (handle.next_papers(3, stage=stage) for stage in ("abstract", "full-text"))
+        return [(each.decided, each.included, each.left) for each in batches]
+
+    ann = citewalk.open_run(review.id, by="Ann")
+    for id, verdict, stage in [
+        ("p1", "yes", "abstract"),
+        ("p1", None, "abstract"),  # Ann is gone again, and the owner is alone
+        ("p2", "yes", "abstract"),
+        ("p2", "no", "full-text"),
+    ]:
+        review.mark("p2", "yes")
+        ann.mark(id, verdict, stage=stage)
+        assert standing(review) == standing(citewalk.open_run(review.id))
+        assert standing(review)[1][2] == ((id, verdict) != ("p1", "yes"))
+
+
 def test_the_full_text_stage_shows_the_passages_that_bear_on_the_request(review):
     for id, verdict in {"p0": "yes", "p1": "maybe", "p2": "no", "p3": "yes"}.items():
         review.mark(id, verdict)

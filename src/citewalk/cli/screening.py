@@ -52,5 +52,7 @@ def _lines(paper: "RankedPaper", drawn: "NextPapers") -> Iterator[str]:
     if drawn.stage == "full-text" and paper.id not in drawn.passages:
         yield "No source gave its full text."
     for passage in drawn.passages.get(paper.id, ()):
-        place = ", ".join(filter(None, (passage.section, passage.page and f"p. {passage.page}")))
+        place = ", ".join(
+            filter(None, (passage.section, f"p. {passage.page}" * bool(passage.page)))
+        )
         yield f"[{place}] {passage.text}" if place else passage.text

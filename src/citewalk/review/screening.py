@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from concurrent.futures import Future
 from dataclasses import dataclass, field, replace
 
@@ -19,10 +19,11 @@ from citewalk.search.run.log import DecisionLog
 from citewalk.search.run.state import Header
 from citewalk.search.run.store import RunStore
 
-# How long a server waits for a refit before it answers from the one before.
+# How long a server waits for a refit before it answers from the one before. It does not wait
+# at all where the last one took longer.
 _PATIENCE, _FIRST_PATIENCE = 0.025, 3.0
 _RELOAD_SECONDS, _IDLE_SECONDS = 15.0, 1800.0
-_PAPERS_HELD = 120_000
+_PAPERS_HELD = 60_000  # in all, but the run in use is always held
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -43,13 +44,15 @@ class Desk:
         self._pool = pool
         self._sheet = Sheet(pool, screener)
         self._lock = threading.Lock()
-        self._decisions: dict[str, list[Decision]] = defaultdict(list)
-        self._team = Ledger()
+        self._decisions: dict[str, list[Decision]] = {}
+        self._papers_by: Counter[str] = Counter()
+        self._members: set[str] = set()
         self._last_decision = self._last_turn = 0
         self._taught = np.zeros(len(pool.papers), np.int8)
         self._scores = pool.first_scores
         self._refit: Future[tuple[Array, Array]] | None = None
         self._is_new = True
+        self._refit_seconds = 0.0
 
     def next(self, store: RunStore, stage: Stage, most: int, *, hurried: bool) -> Batch:
         sheet, id = self._sheet, self._pool.run.header.id
@@ -75,21 +78,25 @@ class Desk:
 
     def _catch_up(self, log: DecisionLog) -> None:
         self._last_decision, new = log.since(self._last_decision)
-        touched = set()
+        touched: dict[str, list[Decision]] = defaultdict(list)
         for decision in new:
             if (place := self._pool.place_of.get(decision.paper)) is not None:
                 paper = self._pool.papers[place].paper.id
-                self._decisions[paper].append(replace(decision, paper=paper))
-                touched.add(paper)
-        was_team = self._team.is_team
-        names = Ledger(new, [*self._team.members, *log.members(self._sheet.screener)]).members
-        self._team = Ledger((), names)
-        papers = touched if was_team == self._team.is_team else self._decisions
+                touched[paper].append(replace(decision, paper=paper))
+        for paper, more in touched.items():
+            before = self._decisions.get(paper, [])
+            self._decisions[paper] = after = sorted(before + more, key=lambda d: (d.at, d.act))
+            self._papers_by.subtract(Ledger(before).members)
+            self._papers_by.update(Ledger(after).members)
+        members = {*log.members(self._sheet.screener), *+self._papers_by}
+        # Who is in the team changes what every earlier decision means.
+        papers = touched if members == self._members else self._decisions
+        self._members = members
         self._sheet.take_in(self._ledger(*papers))
 
     def _ledger(self, *papers: str) -> Ledger:
-        decisions = (each for paper in papers for each in self._decisions.get(paper, ()))
-        return Ledger(sorted(decisions, key=lambda each: (each.at, each.act)), self._team.members)
+        decisions = [each for paper in papers for each in self._decisions.get(paper, ())]
+        return Ledger(decisions, sorted(self._members))
 
     def _shown(self, place: int) -> RankedPaper:
         candidate = self._pool.papers[place]
@@ -98,7 +105,8 @@ class Desk:
 
     def _learn(self, hurried: bool) -> None:
         labels = self._sheet.labels()
-        deadline = time.monotonic() + (_FIRST_PATIENCE if self._is_new else _PATIENCE)
+        patience = _PATIENCE if self._refit_seconds < _PATIENCE else 0.0
+        deadline = time.monotonic() + (_FIRST_PATIENCE if self._is_new else patience)
         if self._is_new and hurried and len(labels):  # the features are ready by the first decision
             self._refit = self._start_refit(labels)
         self._is_new = False
@@ -115,8 +123,11 @@ class Desk:
         refit: Future[tuple[Array, Array]] = Future()
 
         def fit() -> None:
+            started = time.monotonic()
             try:
-                refit.set_result((labels, self._pool.scores(labels)))
+                scores = self._pool.scores(labels)
+                self._refit_seconds = time.monotonic() - started
+                refit.set_result((labels, scores))
             except Exception as error:
                 refit.set_exception(error)
 

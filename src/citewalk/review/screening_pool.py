@@ -40,16 +40,16 @@ class ScreeningPool:
 
     def scores(self, labels: Array) -> Array:
         with self._building:
-            self._learner = self._learner or Learner(self._features(), self._links())
+            self._learner = self._learner or Learner(self.features(), self.links())
         return self._learner.scores(self.first_scores, labels)
 
-    def _features(self) -> Pool:
+    def features(self) -> Pool:
         width = max((len(c.vector) for c in self.papers if c.vector is not None), default=1)
         absent = np.zeros(width, np.int8)
         vectors = np.array([absent if c.vector is None else c.vector for c in self.papers])
         return Pool(self.papers, Vocabulary().matrix([c.paper for c in self.papers]), unit(vectors))
 
-    def _links(self) -> list[tuple[int, int]]:
+    def links(self) -> list[tuple[int, int]]:
         links = [*crawled_links(self.papers)]
         if self._opener and self.run.options.library:
             # A review that came as a file has no library, and makes do with the crawl's links.

@@ -16,7 +16,8 @@ from citewalk.search.ranking.sparse import Array, Sparse
 from citewalk.search.run.state import Candidate
 
 # How much each kind of likeness counts, where shared words count 1.
-_MEANING, _NEIGHBOURS, _CO_CITATION, _READINGS = 0.32, 0.5, 0.5, 0.2
+# `benchmarks/screening.py` chooses these, but for the readings and the reach.
+_MEANING, _NEIGHBOURS, _CO_CITATION, _READINGS = 0.08, 0.5, 0.2, 0.2
 _RIDGE, _WEIGHT_OF_A_YES = 1.5, 2.0
 _FIRST_RANKING, _ITS_REACH = 0.08, 10.0
 _MOST_STEPS, _TOLERANCE = 40, 1e-4

@@ -1,7 +1,7 @@
 """A sparse matrix, stored row by row.
 
-scipy.sparse multiplies faster, but importing it takes longer than all the products of a search
-together, and it adds 110 MB to the install.
+scipy.sparse multiplies faster, but importing it (0.3 s) takes a hundred times as long as all the
+products of a usual search, and it adds 110 MB to the install.
 """
 
 from dataclasses import dataclass
