@@ -21,9 +21,10 @@ from citewalk.core.spec import Setup
 from citewalk.search.run.actions import Expand
 from citewalk.search.run.decisions import Decision
 from citewalk.search.run.options import Options
-from citewalk.search.run.state import Candidate, Finding, Header, Run, Step, now
+from citewalk.search.run.state import Run
 from citewalk.search.run.store import RunStore, new_run_id
 from citewalk.search.run.turns import Turn
+from citewalk.search.run.values import Candidate, Finding, Header, Step, now
 from citewalk.web.app import create_app
 from citewalk.web.service import Service
 from citewalk.workspace import Workspace

@@ -152,3 +152,10 @@ def test_greek_letters_and_umlauts_may_be_spelt_out(tmp_path):
         for sign, name in (("α", "Müller, Jörg"), ("alpha", "Mueller J."))
     ]
     assert api.import_papers(records, tmp_path / "library", vectors=False).merged == 1
+
+
+def test_a_review_that_began_with_a_boolean_query_is_judged_by_its_first_plain_request(library):
+    assert "steel" in ids(search("corrosion OR seawater", library))
+    result = citewalk("search", QUERY, "--into", "last", "--top", 50, "--format", "json").json
+    verdicts = {paper["id"]: paper["judgement"] for paper in result["papers"]}
+    assert verdicts["steel"] == "no" != verdicts["sleep"]

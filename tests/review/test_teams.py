@@ -5,6 +5,8 @@ import pytest
 from commands import citewalk, write_jsonl
 from review.helpers import do, mark, marks, papers, runs, table
 
+from citewalk._api import Session
+
 
 def verdicts(*options):
     return {id: verdict for id, (verdict, _) in marks(*options).items()}
@@ -78,10 +80,14 @@ def test_a_review_travels_whole_and_merges_without_loss(run, home, tmp_path, mon
     do("edit", "last", "--name", "Sleep", "--reason", "Animals")
     mark("sleep", "yes", "--by", "Ana", "--note", "cohort")
     shown, record = runs("show", "sleep", "--top", 99), do("report", "sleep").out
+    evidence = Session().table("sleep")
+    evidence.add(["Size: How many took part?"])
+    evidence.correct("sleep", "Size", "40")
     do("pack", "sleep", "-o", mine)
     at(tmp_path / "colleague")
     do("unpack", mine)
     assert (runs("show", "sleep", "--top", 99), do("report", "sleep").out) == (shown, record)
+    assert Session().table("sleep").read().rows[0].cells["Size"].value == "40"
     mark("sleep", "no", "--by", "Ben", "--reason", "animals")
     mark("steel", "no")
     do("pack", "sleep", "-o", theirs)

@@ -62,5 +62,5 @@ from citewalk.search.results.result import Result as Result
 from citewalk.search.run.decisions import ASSISTANT as ASSISTANT
 from citewalk.search.run.decisions import Stage as Stage
 from citewalk.search.run.decisions import Verdict as Verdict
-from citewalk.search.run.state import State as State
+from citewalk.search.run.values import State as State
 from citewalk.search.understanding import MAX_REQUEST_CHARACTERS as MAX_REQUEST_CHARACTERS

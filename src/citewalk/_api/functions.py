@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
-from citewalk._api.arguments import blocking, check_top, existing_file, taking
+from citewalk._api.arguments import blocking, check_top, existing_file, several, taking
 from citewalk._api.runs import StoredRun
 from citewalk._api.session import Session
 from citewalk._api.tables import OnCell, StoredTable
@@ -65,7 +65,7 @@ async def extract_async(
 ) -> Table:
     """Put questions to each of a run's selected papers, as `citewalk extract` does."""
     setup = Setup(
-        sources=sources,
+        sources=several(sources),
         model=model,
         base_url=base_url,
         templates=None if templates is None else checked("templates", templates, Path),

@@ -30,9 +30,9 @@ from citewalk.search.engine import OnProgress
 from citewalk.search.results.exporting import export
 from citewalk.search.results.result import RankedPaper, Result, result_of
 from citewalk.search.results.trail import citation_links
-from citewalk.search.run.state import State
 from citewalk.search.run.store import RunStore
 from citewalk.search.run.turns import Line
+from citewalk.search.run.values import State
 from citewalk.search.sequels import prepare_files, prepare_resume, prepare_search, prepare_update
 from citewalk.workspace import Workspace, library_location
 
@@ -137,9 +137,11 @@ class StoredRun(Deciding):
             raise CitewalkError(
                 "That run has another library, or none. Add these papers with: citewalk runs add"
             )
-        is_given = request.conditions or getattr(spec, "conditions", None) is not None
-        prepare_search(work.run, further and further.run, request.conditions if is_given else None)
-        budget = {"max_papers": spec.max_papers, "max_seconds": spec.max_seconds}
+        is_given = request.conditions or spec.conditions is not None
+        prepare_search(
+            work.run, further.run if further else None, request.conditions if is_given else None
+        )
+        budget: dict[str, Any] = {"max_papers": spec.max_papers, "max_seconds": spec.max_seconds}
         work.run.header.options = replace(work.run.options, **budget)
         return replace(work, further=further)
 

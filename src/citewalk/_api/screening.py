@@ -14,7 +14,7 @@ from citewalk.review.marking import checked_stage
 from citewalk.review.screening import Batch
 from citewalk.review.screening_passages import bearing_passages
 from citewalk.search.run.decisions import Stage
-from citewalk.search.run.state import Header
+from citewalk.search.run.values import Header
 
 if TYPE_CHECKING:
     from citewalk._api.session import Session

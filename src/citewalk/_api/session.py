@@ -160,10 +160,11 @@ class Session:
 
     async def ask(self, spec: QuestionSpec, sources: Sequence[str] | None = None) -> Answer:
         question, papers = understand(spec.question, spec.choices), tuple(spec.papers)
-        asking = partial(answer_question, dates=spec.dates, papers=papers, **self.reading_model)
+        asked: dict[str, Any] = {"dates": spec.dates, "papers": papers, **self.reading_model}
+        asking = partial(answer_question, question)
         if spec.run is None:
             workspace = await asyncio.to_thread(self.open)
-            return await asking(question, workspace, sources=self._narrowed(sources))
+            return await asking(workspace, sources=self._narrowed(sources), **asked)
         run = self.run(spec.run)
         stored = (await asyncio.to_thread(run.load)).options
         if not (selected := await asyncio.to_thread(selected_in, run)):
@@ -171,7 +172,7 @@ class Session:
         with ExitStack() as stack:
             workspace = await asyncio.to_thread(stack.enter_context, self.workspace_of(stored))
             return await asking(
-                question, workspace, sources=self.sources_for(stored), among=selected
+                workspace, sources=self.sources_for(stored), among=selected, **asked
             )
 
     def table(self, run: str) -> StoredTable:

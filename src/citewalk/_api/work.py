@@ -30,7 +30,7 @@ class Work:
         return self.run.header.id
 
     async def carry_out(self, progress: OnProgress | None = None, *, stored: bool = True) -> Run:
-        further = self.further and partial(self.further.carry_out, stored=False)
+        further = partial(self.further.carry_out, stored=False) if self.further else None
         with ExitStack() as stack:
             opening = self.session.workspace_of(self.run.options)
             workspace = await asyncio.to_thread(stack.enter_context, opening)

@@ -92,7 +92,7 @@ def _condition(given: Any) -> Condition:
         raise UsageError(
             'A condition has a text and a kind: "required", "excluded" or "preferred".'
         )
-    return Condition(text, kind)
+    return Condition(text, cast(ConditionKind, kind))
 
 
 def option(default: Any, kind: type, help: str, panel: str, *more: Any, **named: Any) -> Any:

@@ -53,6 +53,7 @@ def _needed(query: Boolean) -> Needed | None:
         return None
     if isinstance(query, Near):
         return _needed(AllOf((AnyOf(query.left), AnyOf(query.right))))
+    parts: list[Holds | Group | None]
     if isinstance(query, Phrase):
         parts = [_word(word, query.fields) for word in query.words]
     else:

@@ -9,7 +9,8 @@ from citewalk.core.text import count
 from citewalk.review.naming import look_up, offer_nearest
 from citewalk.search.results.exporting import short_trail
 from citewalk.search.results.result import in_order, ranked_paper
-from citewalk.search.run.state import Candidate, Run
+from citewalk.search.run.state import Run
+from citewalk.search.run.values import Candidate
 from citewalk.workspace import Workspace
 
 _NEAREST = 20

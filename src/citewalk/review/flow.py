@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from citewalk.search.run.actions import Citing, Expand
 from citewalk.search.run.decisions import ASSISTANT, NOT_RETRIEVED
-from citewalk.search.run.state import FILES, SEEDS, WHOLE_LIBRARY, Candidate, Run
+from citewalk.search.run.state import Run
+from citewalk.search.run.values import FILES, SEEDS, WHOLE_LIBRARY, Candidate
 
 NO_REASON = "No reason given"
 GONE = "entries since removed from the library"

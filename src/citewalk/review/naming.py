@@ -7,7 +7,8 @@ from citewalk.core.paper import Paper
 from citewalk.core.source import outages
 from citewalk.core.text import clean, shorten, words
 from citewalk.search.crawling.executor import Executor
-from citewalk.search.run.state import Candidate, Run
+from citewalk.search.run.state import Run
+from citewalk.search.run.values import Candidate
 from citewalk.search.understanding.named_paper import as_reference
 from citewalk.text.terms import terms
 from citewalk.workspace import Workspace

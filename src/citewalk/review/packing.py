@@ -6,7 +6,7 @@ import io
 import json
 import re
 import zlib
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
@@ -14,15 +14,18 @@ from typing import Any
 from pydantic import TypeAdapter
 
 from citewalk.core.errors import CitewalkError
+from citewalk.core.settings import home
 from citewalk.core.spec import AgentModels, options_of
 from citewalk.core.text import clean
+from citewalk.qa.tables.store import TableCopy, TableStore
 from citewalk.review.marking import spelt_as
 from citewalk.search.results.result import result_of
 from citewalk.search.run.decisions import OWNER, Decision
 from citewalk.search.run.rows import candidate_row, run_from, step_row
-from citewalk.search.run.state import Header, Run
+from citewalk.search.run.state import Run
 from citewalk.search.run.store import RunStore
 from citewalk.search.run.turns import Line
+from citewalk.search.run.values import Header
 from citewalk.search.sequels import take_in_copy
 from citewalk.workspace import DEMO
 
@@ -30,6 +33,8 @@ _FORMAT, _VERSION = "citewalk review", 1
 _LARGEST = 1_000_000_000
 _HEADER, _LOG = TypeAdapter(Header), TypeAdapter(list[Decision])
 _LINES, _MOST_PAPERS = TypeAdapter(dict[str, Line]), 4_000_000
+_TABLE = TypeAdapter(TableCopy)
+_Contents = tuple[Run, list[Decision], list[str], dict[str, Line], TableCopy]
 _VECTOR = 6  # its place in a candidate's row
 _TIME = re.compile(r"(?:\d{4}-\d\d-\d\dT[\d:.]{15}\+00:00)?")
 
@@ -48,6 +53,10 @@ def pack(run: Run, screener: str | None, lines: dict[str, Line]) -> bytes:
     rows = [list(candidate_row(run.header.id, candidate)) for candidate in run.candidates]
     for row in rows:
         row[_VECTOR] = row[_VECTOR] and base64.b64encode(row[_VECTOR]).decode()
+    # The table has rows for what its maker selected, which a screener may not know.
+    shown = (c for c in run.candidates if screener is None or c.is_selected)
+    with closing(TableStore(home(), run.header.id)) as tables:
+        table = tables.copy([id for candidate in shown for id in candidate.paper.ids])
     packed = {
         "format": _FORMAT,
         "version": _VERSION,
@@ -61,6 +70,7 @@ def pack(run: Run, screener: str | None, lines: dict[str, Line]) -> bytes:
         "judged": [candidate.paper.id for candidate in run.judged],
         "steps": [step_row(run.header.id, step) for step in run.steps],
         "candidates": rows,
+        "table": _TABLE.dump_python(table, mode="json"),
         "decisions": [asdict(each) for each in map(as_seen, ledger.log) if each],
         # A screener's order was learned from their decisions, so it is as private as they are.
         "turns": {name: line for name, line in lines.items() if screener in (None, name)},
@@ -73,7 +83,7 @@ def unpack(store: RunStore, content: bytes, name: str, by: str | None) -> tuple[
 
     `by` names whoever made the file's new decisions without giving a name.
     """
-    packed, log, screeners, lines = _read(content, name)
+    packed, log, screeners, lines, table = _read(content, name)
     id = packed.header.id
     if not store.exists(id):
         packed.name = "" if store.named(packed.name.lower()) else packed.name
@@ -96,6 +106,8 @@ def unpack(store: RunStore, content: bytes, name: str, by: str | None) -> tuple[
     by = by or OWNER
     label, reasons = store.labels(id)
     store.set_labels(id, label, [*dict.fromkeys((*reasons, *packed.reasons))])
+    with closing(TableStore(home(), id)) as tables:
+        tables.take_in(table)
     stored = store.log(id)
     known = stored.ledger().members
     for screener in {spelt_as(each, known) for each in screeners} - stored.screeners().keys():
@@ -138,7 +150,7 @@ def _without_foreign_setup(run: Run) -> Run:
     return run
 
 
-def _read(content: bytes, name: str) -> tuple[Run, list[Decision], list[str], dict[str, Line]]:
+def _read(content: bytes, name: str) -> _Contents:
     try:
         with gzip.open(io.BytesIO(content)) as file:
             text = file.read(_LARGEST + 1)
@@ -163,7 +175,7 @@ def _read(content: bytes, name: str) -> tuple[Run, list[Decision], list[str], di
         ) from None
 
 
-def _parsed(packed: dict[str, Any]) -> tuple[Run, list[Decision], list[str], dict[str, Line]]:
+def _parsed(packed: dict[str, Any]) -> _Contents:
     header, log = (
         _HEADER.validate_python(packed["header"]),
         _LOG.validate_python(packed["decisions"]),
@@ -183,7 +195,8 @@ def _parsed(packed: dict[str, Any]) -> tuple[Run, list[Decision], list[str], dic
     turns = (turn for line in lines.values() for turn in line)
     if not all(0 <= number < _MOST_PAPERS for turn in turns for number in (turn.unread, turn.pool)):
         raise ValueError
-    return run, log, [*map(clean, packed["screeners"])], lines
+    table = _TABLE.validate_python(packed["table"])
+    return run, log, [*map(clean, packed["screeners"])], lines, table
 
 
 def _cleaned(value: Any) -> Any:

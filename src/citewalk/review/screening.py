@@ -16,8 +16,8 @@ from citewalk.search.ranking.sparse import Array
 from citewalk.search.results.result import RankedPaper, ranked_paper
 from citewalk.search.run.decisions import Decision, Ledger, Stage
 from citewalk.search.run.log import DecisionLog
-from citewalk.search.run.state import Header
 from citewalk.search.run.store import RunStore
+from citewalk.search.run.values import Header
 
 # How long a server waits for a refit before it answers from the one before. It does not wait
 # at all where the last one took longer.

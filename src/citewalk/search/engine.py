@@ -25,8 +25,9 @@ from citewalk.search.run.actions import Hit
 from citewalk.search.run.decisions import OWNER
 from citewalk.search.run.options import Options
 from citewalk.search.run.shortfalls import shortfalls
-from citewalk.search.run.state import SEEDS, WHOLE_LIBRARY, Header, Run, State, now
+from citewalk.search.run.state import Run
 from citewalk.search.run.store import RunStore, new_run_id
+from citewalk.search.run.values import SEEDS, WHOLE_LIBRARY, Header, State, now
 from citewalk.search.understanding.specified import request_of
 from citewalk.workspace import DEMO, DEMO_WARNING, Workspace
 

@@ -12,7 +12,8 @@ from citewalk.search.agents import Agents
 from citewalk.search.crawling.executor import Executor
 from citewalk.search.ranking.ranker import Ranker
 from citewalk.search.run.actions import Search, Verbatim, kind_of
-from citewalk.search.run.state import Candidate, Phase, Run, Step
+from citewalk.search.run.state import Run
+from citewalk.search.run.values import Candidate, Phase, Step
 from citewalk.search.selecting.budget import has_run_dry, judgements_left
 from citewalk.search.selecting.shortlist import Shortlist
 from citewalk.workspace import Workspace

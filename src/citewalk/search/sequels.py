@@ -5,13 +5,14 @@ from dataclasses import replace
 from typing import Any
 
 from citewalk.core.paper import Paper
-from citewalk.core.request import Condition
+from citewalk.core.request import Condition, Request
 from citewalk.library.conflicts import only_share_a_name, spare_ids
 from citewalk.search.run.actions import Expand, Given, Hit, Lookup, Verbatim
 from citewalk.search.run.effort import NORMAL, QUICK
 from citewalk.search.run.history import RecordFile, Sequel
-from citewalk.search.run.state import FILES, Run, Step, now
+from citewalk.search.run.state import Run
 from citewalk.search.run.store import RunStore
+from citewalk.search.run.values import FILES, Step, now
 
 
 def prepare_resume(run: Run, max_papers: int | None, max_seconds: float | None) -> None:
@@ -50,13 +51,16 @@ def prepare_search(run: Run, further: Run | None, conditions: Sequence[Condition
     """The review keeps its question. New conditions replace its own, and reopen its verdicts."""
     if further:
         _start_leg(run, "search", text=further.request.text, services=further.options.sources)
+        if run.request.boolean and (asked := further.request).is_topical:
+            # A Boolean query can't judge what another search brings, so that becomes the question.
+            run.header.options = replace(run.options, verbatim=False)
+            _ask_anew(
+                run, replace(run.request, topic=asked.topic, keywords=asked.keywords, boolean="")
+            )
     else:
         _start_leg(run, "conditions")
     if conditions is not None and set(conditions) != set(run.request.conditions):
-        run.header.request = run.request.with_conditions(conditions)
-        run.reopened, run.judged = run.judged, []
-        for candidate in run.reopened:
-            candidate.judgement = None
+        _ask_anew(run, run.request.with_conditions(conditions))
 
 
 def prepare_files(
@@ -101,6 +105,12 @@ def _start_leg(run: Run, kind: Any, **about: Any) -> None:
     # "Judge none" holds for one leg, or no later one would judge anything.
     header.options = replace(run.options, max_papers=run.options.max_papers or None)
     header.judged_before_leg, header.warnings = len(run.judged), []
+
+
+def _ask_anew(run: Run, request: Request) -> None:
+    run.header.request, run.reopened, run.judged = request, run.reopened + run.judged, []
+    for candidate in run.reopened:
+        candidate.judgement = None
 
 
 def _can_repeat(run: Run, step: Step) -> bool:

@@ -51,7 +51,8 @@ Stored = Annotated[StoredRun, Depends(_stored)]
 async def start_run(service: Served, search: schemas.Search) -> schemas.RunSummary:
     """Start a search. It goes on in the background: follow its `events`."""
     options = search.options()
-    spec = SearchSpec(**options | {"like": map(_known, options["like"])})
+    options["like"] = map(_known, options["like"])
+    spec = SearchSpec(**options)
     work = await asyncio.to_thread(service.session.plan, spec, search.sources)
     await service.jobs.start(work.id, lambda: work)
     return await asyncio.to_thread(summary_of, service, work.id)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from citewalk.core.database import Database
 from citewalk.core.errors import CitewalkError, UsageError
@@ -52,6 +52,14 @@ class Reading(NamedTuple):
     read: Read
     digest: str
     """Of the text that was read."""
+
+
+class TableCopy(NamedTuple):
+    """A table's rows, to be taken to another machine."""
+
+    columns: list[Column]
+    readings: list[tuple[str, str, Cell, Read, str]]
+    corrections: list[tuple[str, str, str | None, str]]
 
 
 class TableStore:
@@ -126,6 +134,26 @@ class TableStore:
             return Row(paper.id, paper.label, paper.link, read, cells)
 
         return Table(self.run, tuple(columns), tuple(map(row, papers)))
+
+    def copy(self, papers: Collection[str]) -> TableCopy:
+        def rows(table: str) -> list[Any]:
+            sql = f"SELECT * FROM {table} WHERE run = ? AND paper IN {_EACH}"
+            return [row[1:] for row in self._database.rows(sql, self.run, json.dumps(list(papers)))]
+
+        readings: list[Any] = [(*r[:2], Cell(**json.loads(r[2])), *r[3:]) for r in rows("readings")]
+        return TableCopy(self.columns(), readings, rows("corrections"))
+
+    def take_in(self, copy: TableCopy) -> None:
+        """What is here stays."""
+        known = {fold(column.name) for column in self.columns()}
+        self.add([column for column in copy.columns if fold(column.name) not in known])
+        readings = [(self.run, *r[:2], json.dumps(asdict(r[2])), *r[3:]) for r in copy.readings]
+        corrections = [(self.run, *row) for row in copy.corrections]
+        with self._database.transaction() as store:
+            store.executemany("INSERT OR IGNORE INTO readings VALUES (?, ?, ?, ?, ?, ?)", readings)
+            store.executemany(
+                "INSERT OR IGNORE INTO corrections VALUES (?, ?, ?, ?, ?)", corrections
+            )
 
     def keep_only(self, runs: Collection[str]) -> None:
         """Forget the tables of runs that are gone."""

@@ -11,7 +11,8 @@ from citewalk.search.crawling.executor import Executor
 from citewalk.search.crawling.queries import sub_queries, telling_words, with_acronyms_swapped
 from citewalk.search.run.actions import Action, Citing, Expand, Lookup, Search
 from citewalk.search.run.effort import Effort
-from citewalk.search.run.state import Candidate, Run
+from citewalk.search.run.state import Run
+from citewalk.search.run.values import Candidate
 from citewalk.search.understanding.named_paper import as_reference, is_named, pasted_id
 from citewalk.text.terms import terms
 

@@ -12,7 +12,8 @@ from citewalk.core.text import clean
 from citewalk.formats.records import Problem
 from citewalk.library.library import Library
 from citewalk.search.run.history import Census, RecordFile
-from citewalk.search.run.state import WHOLE_LIBRARY, Run, now
+from citewalk.search.run.state import Run
+from citewalk.search.run.values import WHOLE_LIBRARY, now
 
 MAX_SCREENED = 100_000
 _PROBLEMS_SHOWN = 100
@@ -38,8 +39,8 @@ def take_census(library: Library, run: Run) -> tuple[list[Paper], Census]:
     files.append(RecordFile("earlier imports", records.total()))
     papers = list(store.every_paper())
     inside = [paper for paper in papers if run.scope.admits(paper)]
-    held = {run.find(id) for paper in inside for id in paper.ids}
-    gone = sum(c.came_by(WHOLE_LIBRARY) and c not in held for c in run.candidates)
+    present = {run.find(id) for paper in inside for id in paper.ids}
+    gone = sum(c.came_by(WHOLE_LIBRARY) and c not in present for c in run.candidates)
     return inside, Census(tuple(f for f in files if f.records), len(papers) - len(inside), gone)
 
 

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from citewalk.search.crawling.model import PAPERS_PER_LAYER, Sessions, members, united
 from citewalk.search.crawling.sessions import Sampling
 from citewalk.search.run.actions import Action
-from citewalk.search.run.state import Candidate, Run
+from citewalk.search.run.state import Run
+from citewalk.search.run.values import Candidate
 
 _HITS = 10
 

@@ -13,7 +13,7 @@ from citewalk.models.encoders import unit
 from citewalk.search.ranking.link_signals import crawled_links
 from citewalk.search.ranking.signals import Pool
 from citewalk.search.ranking.sparse import Array, Sparse
-from citewalk.search.run.state import Candidate
+from citewalk.search.run.values import Candidate
 
 # How much each kind of likeness counts, where shared words count 1.
 # `benchmarks/screening.py` chooses these, but for the readings and the reach.

@@ -8,7 +8,7 @@ import numpy as np
 from citewalk.search.ranking.pool_text import Array
 from citewalk.search.ranking.signals import Pool, RequestTerms, Signals
 from citewalk.search.run.actions import Citing, Expand
-from citewalk.search.run.state import Candidate, Finding
+from citewalk.search.run.values import Candidate, Finding
 
 _Spot = TypeVar("_Spot", bound=Hashable)
 _MOST_CITED, _MATCHING, _FULL_AGREEMENT = 30, 150, 21

@@ -14,7 +14,7 @@ from citewalk.search.ranking.link_signals import link_signals
 from citewalk.search.ranking.pool_text import Array, Vocabulary
 from citewalk.search.ranking.signals import Pool, Rarity, RequestTerms, Signals, direct_signals
 from citewalk.search.ranking.weights import Weights
-from citewalk.search.run.state import Candidate
+from citewalk.search.run.values import Candidate
 from citewalk.search.understanding.named_paper import is_named
 
 Say = Literal["advise", "lead", "decide"]

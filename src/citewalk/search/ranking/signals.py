@@ -15,7 +15,7 @@ import numpy as np
 from citewalk.models.encoders import Floats
 from citewalk.search.ranking.pool_text import Array, TermMatrix
 from citewalk.search.run.actions import Search
-from citewalk.search.run.state import Candidate
+from citewalk.search.run.values import Candidate
 from citewalk.text.terms import terms
 
 Signals = dict[str, Array]

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from itertools import accumulate
 
 from citewalk.core.paper import Paper
-from citewalk.search.run.state import SEEDS, Candidate, Run
+from citewalk.search.run.state import Run
+from citewalk.search.run.values import SEEDS, Candidate
 from citewalk.search.selecting.budget import RECENT, has_levelled_off, is_match
 
 

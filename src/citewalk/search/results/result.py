@@ -14,7 +14,8 @@ from citewalk.search.results.coverage import CheckedPaper, Coverage, checked_pap
 from citewalk.search.results.trail import FoundBy, trail
 from citewalk.search.run.decisions import Mark
 from citewalk.search.run.filters import is_unknown
-from citewalk.search.run.state import Candidate, Run, State
+from citewalk.search.run.state import Run
+from citewalk.search.run.values import Candidate, State
 
 _ROWS_SHOWN = 30
 _UNJUDGED = Judgement("unjudged", None, "Not judged: it ranked below the judging budget.", "")

@@ -6,7 +6,8 @@ from typing import Any
 from citewalk.core.paper import SECTION_SEPARATOR
 from citewalk.core.text import shorten
 from citewalk.search.run.actions import Citing, Expand, Search, Verbatim, kind_of
-from citewalk.search.run.state import FILES, SEEDS, WHOLE_LIBRARY, Candidate, Finding, Run
+from citewalk.search.run.state import Run
+from citewalk.search.run.values import FILES, SEEDS, WHOLE_LIBRARY, Candidate, Finding
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -7,7 +7,8 @@ from citewalk.core.paper import SECTION_SEPARATOR
 from citewalk.search.crawling.pasa import selector_score
 from citewalk.search.crawling.sessions import WHOLE_BIBLIOGRAPHY
 from citewalk.search.run.actions import Action, Citing, Expand, Search, Verbatim, kind_of
-from citewalk.search.run.state import Candidate, Run
+from citewalk.search.run.state import Run
+from citewalk.search.run.values import Candidate
 
 Node = dict[str, Any]
 

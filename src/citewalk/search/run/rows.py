@@ -11,7 +11,8 @@ from pydantic import TypeAdapter
 from citewalk.core.paper import Mention, Reference, paper_from_dict, paper_to_dict
 from citewalk.core.request import Judgement
 from citewalk.search.run.actions import action_from_dict, action_to_dict
-from citewalk.search.run.state import Candidate, Finding, Header, Run, Step
+from citewalk.search.run.state import Run
+from citewalk.search.run.values import Candidate, Finding, Header, Step
 
 MIGRATIONS = [
     """CREATE TABLE runs (

@@ -28,8 +28,9 @@ from citewalk.search.run.rows import (
     step_row,
     version,
 )
-from citewalk.search.run.state import Header, Run
+from citewalk.search.run.state import Run
 from citewalk.search.run.turns import Turns
+from citewalk.search.run.values import Header
 
 _HEADER = TypeAdapter(Header)
 _LONGEST_NAME = 80

@@ -1,6 +1,7 @@
 """How many papers the Selector gets to read."""
 
-from citewalk.search.run.state import Candidate, Run
+from citewalk.search.run.state import Run
+from citewalk.search.run.values import Candidate
 from citewalk.search.selecting.kinds import is_overview
 
 RECENT = 20

@@ -29,7 +29,7 @@ def reason_for(
 ) -> tuple[str, str]:
     """The reason, and the quote in it."""
     quote = _closest_sentence(request, paper)
-    parts = [_on_topic(request, paper, on_topic)]
+    parts = [topic_summary(request, paper, on_topic)]
     if broken := next(filter(is_broken, readings), None):
         parts = [f"{'Does not meet' if broken.wanted else 'Excluded'}: {broken.criterion}."]
         quote = broken.quote or quote
@@ -49,7 +49,7 @@ def reason_for(
     return f"{' '.join(parts)} “{quote}”", quote
 
 
-def _on_topic(request: Request, paper: Paper, on_topic: Decision) -> str:
+def topic_summary(request: Request, paper: Paper, on_topic: Decision) -> str:
     """Which of the request's phrases the paper has, or for a weak match lacks."""
     if is_named(request, paper):
         return "The paper that the request names."

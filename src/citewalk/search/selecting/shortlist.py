@@ -9,7 +9,8 @@ import numpy as np
 from citewalk.core.paper import Paper
 from citewalk.core.request import BUILT_IN, CriterionVerdict, Decision, Judgement, Request
 from citewalk.core.source import Source, full_texts
-from citewalk.search.run.state import Candidate, Run
+from citewalk.search.run.state import Run
+from citewalk.search.run.values import Candidate
 from citewalk.search.selecting.budget import readings_left
 from citewalk.search.selecting.built_in import BuiltInSelector, judgement_of
 from citewalk.search.selecting.deciding import is_broken, is_open, unread

@@ -24,7 +24,7 @@ _TAGS_AND_EXCLUSIONS = re.compile(r'\[[^\[\]]*\]|\b(?:AND ?)?NOT +(?:\([^()]*\)|
 def request_of(spec: SearchSpec, library: "Library | None") -> Request:
     require_short(spec.query)
     text = clean(spec.query)
-    is_title = library and partial(_is_title, library)
+    is_title = partial(_is_title, library) if library else None
     read = partial(
         understand,
         dates=spec.dates,
@@ -50,7 +50,9 @@ def request_of(spec: SearchSpec, library: "Library | None") -> Request:
         query = parse_boolean(text)
         return replace(as_it_stands(" ".join(wanted_words(query))), boolean=str(query))
     else:
-        request = read(spec.query, is_author=library and library.is_author, is_title=is_title)
+        request = read(
+            spec.query, is_author=library.is_author if library else None, is_title=is_title
+        )
     leads = (f for f in request.filters if not f.negated and (f.is_link or f.field == "author"))
     if not (words(request.keywords) or request.authors or spec.like or any(leads)):
         raise UsageError("The request names no topic. Describe the papers that you need.")

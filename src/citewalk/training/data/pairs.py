@@ -4,8 +4,8 @@ from citewalk.core.paper import Paper
 from citewalk.core.request import Request
 from citewalk.evaluation.queries import LabelledQuery
 from citewalk.models.language.templates import Templates, inert
-from citewalk.search.selecting.built_in import summary
 from citewalk.search.selecting.model import select_prompt
+from citewalk.search.selecting.reasons import topic_summary
 from citewalk.search.selecting.verdicts import read_verdict, write_verdict
 from citewalk.training.data.building import Builder, Made, chat
 from citewalk.training.world import World
@@ -53,4 +53,4 @@ async def _reason(request: Request, paper: Paper, relevant: bool, builder: Build
             return None
         if verdict.reason:
             return verdict.reason
-    return summary(request, paper, float(relevant))
+    return topic_summary(request, paper, "yes" if relevant else "no")
