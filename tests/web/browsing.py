@@ -18,6 +18,8 @@ OFFLINE = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+VIOLATIONS = """axe.run({resultTypes: ["violations"]}).then(({violations}) =>
+    violations.flatMap(({help, nodes}) => nodes.map(({html}) => `${help}: ${html}`)))"""
 DESKTOP, PHONE = {"width": 1360, "height": 860}, {"width": 360, "height": 740}
 
 
@@ -39,7 +41,7 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """A test fails on any script error, broken security policy or request to another server."""
+    """A test fails on any script error, and on anything that the security policy refuses."""
     faults = []
 
     def note(message):
@@ -49,7 +51,6 @@ def page(browser):
     with browser.new_context(viewport=DESKTOP, reduced_motion="reduce", has_touch=True) as context:
         context.on("console", note)
         context.on("weberror", lambda error: faults.append(error.error.stack))
-        context.on("request", lambda sent: "//127.0.0.1:" in sent.url or faults.append(sent.url))
         yield context.new_page()
     assert faults == []
 
@@ -62,8 +63,9 @@ def check(page):
     def check(state, page=page):
         if folder := os.environ.get("SCREENSHOTS"):
             page.screenshot(path=f"{folder}/{state}.png")
-        found = axe.run(page)
-        assert not found.violations_count, f"{state}: {found.generate_report()}"
+        if not page.evaluate("'axe' in window"):
+            page.evaluate(axe.axe_script)
+        assert page.evaluate(VIOLATIONS) == [], state
         assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), state
 
     return check

@@ -166,23 +166,6 @@ def test_a_request_that_matches_nothing_shows_no_scores(api, page):
     expect(page.locator(".rank")).to_have_text(ranks)
 
 
-def test_a_question_is_answered_kept_and_deleted(api, page, check):
-    page.goto(api.url)
-    submit(page, "What is the main prey of barn owls?")
-    expect(page.locator(".answer-text")).to_contain_text("field vole")
-    page.route("**/api/answers", lambda route: route.abort())
-    page.reload()
-    expect(page.locator("blockquote mark")).to_contain_text("field vole")
-    check("answer")
-    page.unroute("**/api/answers")
-    page.get_by_role("link", name="New search").click()
-    submit(page, "What is the capital of Peru?")
-    expect(page.get_by_text("No paper gave an answer")).to_be_visible()
-    page.get_by_role("button", name="Delete “What is the capital").click()
-    button(page, "Delete").click()
-    expect(page.locator(".past a")).to_have_text(["What is the main prey of barn owls?"])
-
-
 def test_a_dropped_file_can_seed_a_search(api, page):
     page.goto(api.url)
     drop(page, "mine.ris", "TY  - JOUR\nTI  - A survey of how owls hunt\nER  - \n")

@@ -2,6 +2,7 @@
 
 import re
 
+from agents.scripted import PAPERS, make_library
 from playwright.sync_api import expect
 from web.browsing import (
     PHONE,
@@ -33,7 +34,8 @@ def screen(page, *keys):
     return titles
 
 
-def test_conditions_are_edited_and_a_further_search_keeps_the_marks(api, page, check):
+def test_conditions_are_edited_and_a_further_search_keeps_the_marks(serve, page, check, tmp_path):
+    api = serve(library=make_library(tmp_path, PAPERS))
     page.goto(api.url)
     submit(page, f"{REQUEST}, excluding surveys")
     wait_for_end(page)
@@ -54,6 +56,12 @@ def test_conditions_are_edited_and_a_further_search_keeps_the_marks(api, page, c
     expect(card(page, "feathers")).to_be_visible()
     expect_mark(page, "barn", "Yes")
     assert len(body_of(api.get("/api/runs"))) == 1
+    wait_for_end(page)
+    api.upload("imports", "new.jsonl", '{"id": "snowy", "title": "How snowy owls hunt"}')
+    link(page, "Review").click()
+    button(page, "Look for newer papers").click()
+    link(page, "Show only these").click()
+    expect(card(page, "snowy").locator(".tag.new")).to_be_visible()
 
 
 def test_filters_are_given_beneath_the_box(api, page):

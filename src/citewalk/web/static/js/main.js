@@ -25,7 +25,7 @@ function Main() {
     scrollTo(0, 0);
     (main.current.querySelector(".box textarea") ?? main.current).focus({ preventScroll: true });
   }, [path.value]);
-  return html`<main ref=${main} tabindex="-1"><${Page} key=${path.value} id=${id} /></main>`;
+  return html`<main ref=${main} tabindex="-1"><${Page} key=${path.value} id=${id || "last"} /></main>`;
 }
 
 render(html`<${Gate}><${Sidebar} /><${Main} /><${DropCover} /><${Overlays} /><//>`, document.body);

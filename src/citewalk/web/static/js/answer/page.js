@@ -3,6 +3,7 @@
 import { html, useEffect } from "../../vendor/preact.js";
 import * as api from "../base/api.js";
 import { useTask, useTitle } from "../base/hooks.js";
+import { shorten } from "../base/text.js";
 import { editDraft } from "../home/draft.js";
 import { Button } from "../ui/controls.js";
 import { Busy, Empty, Failure, Skeleton } from "../ui/states.js";
@@ -20,7 +21,8 @@ export function AnswerPage({ id }) {
 }
 
 function Question({ kept }) {
-  const { question, before, after } = kept.asked;
+  const { question, before, after, choices = [] } = kept.asked;
+  const { origin = null } = kept;
   const asking = useTask();
   const fetchReply = () =>
     asking.run(async () => {
@@ -28,12 +30,26 @@ function Question({ kept }) {
       if (answers.value.some(({ id }) => id === kept.id)) keepAnswer({ ...kept, reply });
     });
   const rewrite = (mode) => () =>
-    editDraft({ text: question, mode, before: before ?? "", after: after ?? "" });
+    editDraft({
+      text: question,
+      mode,
+      before: before ?? "",
+      after: after ?? "",
+      choices: choices.join("\n"),
+      origin,
+      joins: Boolean(origin) && mode === "ask",
+    });
   useTitle(question);
   useEffect(() => void (kept.reply || fetchReply()), []);
   return html`
     <div class="answer-page">
-      <h1>${question}</h1>
+      <div>
+        <h1>${question}</h1>
+        ${origin && html`
+          <a class="hint" href="#/runs/${origin.run}">
+            Asked of the papers selected for “${shorten(origin.title, 80)}”
+          </a>`}
+      </div>
       <div class="stack" aria-live="polite">
         ${kept.reply && html`<${Reply} ...${kept.reply} />`}
         ${!kept.reply && !asking.error && html`

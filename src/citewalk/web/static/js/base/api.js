@@ -50,7 +50,7 @@ export const text = async (path, body) => (await request("POST", path, { body })
 export const remove = (path) => request("DELETE", path);
 
 export async function download(path, body) {
-  const response = await request("POST", path, { body });
+  const response = await request(body ? "POST" : "GET", path, { body });
   const link = document.createElement("a");
   link.download = response.headers.get("Content-Disposition").match(/filename="(.*)"/)[1];
   link.href = URL.createObjectURL(await response.blob());

@@ -10,6 +10,8 @@ const SOURCE_NAMES = {
 
 export const number = (value) => value.toLocaleString("en");
 
+export const percent = (share) => `${Math.round(share * 100)}%`;
+
 export const count = (value, noun, plural = `${noun}s`) =>
   `${number(value)} ${value === 1 ? noun : plural}`;
 

@@ -12,7 +12,7 @@ const BLANK = {
   text: "",
   /** "search" or "ask" once the user has chosen; until then it follows the text. */
   mode: null,
-  /** The run that this was taken from, as {run, title}, and whether to search into it. */
+  /** The run that this was taken from, as {run, title}, and whether to work within it. */
   origin: null,
   joins: false,
   after: "",
@@ -24,6 +24,7 @@ const BLANK = {
   venue: "",
   cites: "",
   citedBy: "",
+  choices: "",
   named: "",
   seeds: [],
   skippedSources: [],
@@ -60,13 +61,14 @@ export function addSeeds(papers) {
 export const chosenSources = ({ skippedSources }) =>
   server.value.sources.filter((name) => !skippedSources.includes(name));
 
+const QUESTION =
+  /^\s*(wh(at|ich|o|ere|en)|how (many|much|long|often)|is|are|was|were|do|does|did|can)\b.{0,200}\?\s*$/i;
+const FOR_PAPERS =
+  /\b(papers?|stud(y|ies)|works?|research|articles?|literature|trials|methods|approaches|evidence|known)\b/i;
+
 /** A question for a fact is answered. One that asks for papers, or is long, is searched for. */
 export function modeOf({ mode, text, seeds, ...rest }) {
-  const asksForFact =
-    /^\s*(what|which|who|where|when|how (many|much|long|often))\b[^?\n]{0,200}\?\s*$/i.test(text) &&
-    !/\b(papers?|stud(y|ies)|works?|research|articles?|literature|trials|methods|approaches|evidence|known)\b/i.test(
-      text,
-    );
+  const asksForFact = QUESTION.test(text) && !FOR_PAPERS.test(text);
   const isNarrowed = ["named", "must", "mustNot", "venue", "cites", "citedBy"].some(
     (key) => rest[key],
   );
@@ -79,7 +81,12 @@ const scopeOf = (draft) => ({
   sources: chosenSources(draft),
 });
 
-export const asQuestion = (draft) => ({ question: draft.text.trim(), ...scopeOf(draft) });
+export const asQuestion = (draft) => ({
+  question: draft.text.trim(),
+  choices: lines(draft.choices),
+  run: draft.joins ? draft.origin.run : null,
+  ...scopeOf(draft),
+});
 
 const asSearch = (draft) => ({
   query: draft.text,
@@ -109,6 +116,10 @@ export async function startSearch(values) {
   readRuns();
   return run;
 }
+
+/** Starts a search that joins this run, or a question to its selected papers. */
+export const editWithin = (result, mode) =>
+  editDraft({ mode, origin: { run: result.run, title: titleOf(result) }, joins: true });
 
 /** The draft that would search for the same again. */
 export function draftOf(result) {

@@ -63,6 +63,11 @@ const Criteria = () => html`
   <${Lines} label="A paper must not" name="mustNot" placeholder="be a survey" />
   <p class="hint">One on each line. Every paper is checked against each of them.</p>`;
 
+const Choices = () => html`
+  <div class="wide">
+    <${Lines} label="The answer is one of" name="choices" placeholder="One on each line" />
+  </div>`;
+
 function Seeds({ seeds }) {
   const row = (seed) => html`
     <li key=${seed.id}>
@@ -115,13 +120,13 @@ const PANELS = {
     icon: "calendar",
     label: "Dates",
     Panel: Dates,
-    forQuestions: true,
     summary: ({ after, before }) =>
       shorten(dotted(after && `From ${after}`, before && `Before ${before}`), 48),
   },
   criteria: {
     icon: "criteria",
     label: "Criteria",
+    only: "search",
     Panel: ({ conditions }) => html`<${conditions ? Edited : Criteria} conditions=${conditions} />`,
     summary: ({ must, mustNot, conditions }) =>
       some((conditions ?? lines(`${must}\n${mustNot}`)).length, "criterion", "criteria"),
@@ -136,14 +141,21 @@ const PANELS = {
   seeds: {
     icon: "paper",
     label: "Seed papers",
+    only: "search",
     Panel: Seeds,
     summary: ({ named, seeds }) => some(lines(named).length + seeds.length, "seed paper"),
+  },
+  choices: {
+    icon: "criteria",
+    label: "Choices",
+    only: "ask",
+    Panel: Choices,
+    summary: ({ choices }) => some(lines(choices).length, "choice"),
   },
   sources: {
     icon: "globe",
     label: "Sources",
     Panel: Sources,
-    forQuestions: true,
     summary(draft) {
       const [chosen, all] = [chosenSources(draft).length, server.value.sources.length];
       return chosen < all && `${chosen} of ${count(all, "service")}`;
@@ -152,6 +164,7 @@ const PANELS = {
   effort: {
     icon: "trail",
     label: "Effort",
+    only: "search",
     Panel: Effort,
     summary: ({ effort, depth, maxPapers }) =>
       dotted(
@@ -163,8 +176,8 @@ const PANELS = {
 };
 
 export function Options() {
-  const isSearch = modeOf(draft.value) === "search";
-  const offered = Object.entries(PANELS).filter(([, panel]) => isSearch || panel.forQuestions);
+  const mode = modeOf(draft.value);
+  const offered = Object.entries(PANELS).filter(([, panel]) => (panel.only ?? mode) === mode);
   const Open = offered.find(([name]) => name === openPanel.value)?.[1].Panel;
   const toggle = ([name, { icon, label, summary }]) => html`
     <${Button} key=${name} class=${summary(draft.value) ? "toggle set" : "toggle"} icon=${icon}

@@ -18,7 +18,7 @@ const EXAMPLES = {
     "Papers showing that less pre-training data can give better language models",
     "Dense retrieval that works zero-shot, without relevance labels",
     "Post-training quantization of language models to 4 bits, since 2023",
-    "Which coagulation factor does emicizumab mimic?",
+    "What is the brand name of emicizumab?",
   ],
   other: [
     "Papers showing that less pre-training data can give better language models",
@@ -28,6 +28,10 @@ const EXAMPLES = {
   ],
 };
 const MODES = { search: "Find papers", ask: "Answer a question" };
+const JOINING = {
+  search: (title) => `Add what it finds to “${title}”, which keeps your marks`,
+  ask: (title) => `Ask only the papers selected for “${title}”`,
+};
 
 export function HomePage() {
   const box = useRef();
@@ -40,7 +44,7 @@ export function HomePage() {
   function send(event) {
     event?.preventDefault();
     if (modeOf(draft.value) === "ask" && draft.value.text.trim()) {
-      ask(asQuestion(draft.value));
+      ask(asQuestion(draft.value), draft.value.joins ? draft.value.origin : null);
       return replaceDraft();
     }
     starting.run(async () => {
@@ -87,10 +91,10 @@ export function HomePage() {
           </div>
         </div>
         <${Options} />
-        ${origin && mode === "search" && html`
+        ${origin && html`
           <${Choice} type="checkbox" checked=${joins}
             onChange=${() => updateDraft({ joins: !joins })}>
-            Add what it finds to “${shorten(origin.title, 50)}”, which keeps your marks
+            ${JOINING[mode](shorten(origin.title, 50))}
           <//>`}
       </form>
       <${Failure} error=${starting.error} />

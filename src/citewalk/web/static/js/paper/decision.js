@@ -1,6 +1,7 @@
 // The user's mark and note on a paper. Each is sent alone, so neither can overwrite the other.
 
 import { html, useLayoutEffect, useRef, useState } from "../../vendor/preact.js";
+import { useEvent } from "../base/hooks.js";
 import { shorten } from "../base/text.js";
 import { Button, Select } from "../ui/controls.js";
 import { toast, toastError } from "../ui/overlays.js";
@@ -71,6 +72,7 @@ export function Note({ run, paper, calls }) {
   }
 
   useLayoutEffect(() => void (calls !== answered && field.current.focus()), [calls]);
+  useEvent("visibilitychange", save); // a phone may close a hidden page with no warning
   useLayoutEffect(() => save, []); // Back can take the field away with no blur
   const onKeyDown = (event) => {
     if (
@@ -85,6 +87,7 @@ export function Note({ run, paper, calls }) {
   // An empty field stays if a click took the focus, or the button would move from under it.
   const onBlur = ({ target, relatedTarget }) => {
     save();
+    if (target === document.activeElement) return; // the window has lost the focus, not the field
     if (!relatedTarget || relatedTarget === target.closest("article")) setAnswered(calls);
   };
   return html`

@@ -63,7 +63,8 @@ export function Criteria({ run, paper: { criteria }, whole }) {
       <li class=${kind} title=${whole ? null : capital(outcome)}>
         <${Icon} name=${VERDICT_ICONS[kind]} />
         <span>
-          ${preferred ? "Prefer: " : !wanted && "Not: "}${whole ? criterion : shorten(criterion, 60)}
+          ${preferred ? "Prefer: " : !wanted && "Not: "}
+          ${whole ? criterion : shorten(criterion, 60)}
           <span class=${whole ? "hint" : "unseen"}>${` (${outcome})`}</span>
           ${whole && quote && html`<q>${quote}</q><span class="hint">${placeOf(reading)}</span>`}
         </span>

@@ -30,7 +30,7 @@ export function BriefTrail({ paper: { found_by: steps } }) {
   return html`
     <p class="brief-trail">
       <${Icon} name="trail" />
-      <span>${first ? wordsOf(first, `“${shorten(first.title ?? "", 70)}”`) : "Added by you"}</span>
+      <span>${first ? wordsOf(first, `“${first.title}”`) : "Added by you"}</span>
       ${also.length > 0 && html`<span class="also">+ ${also.join(", ")}</span>`}
     </p>`;
 }

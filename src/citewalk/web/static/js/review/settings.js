@@ -5,21 +5,22 @@ import * as api from "../base/api.js";
 import { useTask } from "../base/hooks.js";
 import { readRuns, titleOf } from "../base/server.js";
 import { lines, shorten } from "../base/text.js";
-import { draftOf, editDraft } from "../home/draft.js";
+import { editWithin } from "../home/draft.js";
 import { Button, Form } from "../ui/controls.js";
 import { toast } from "../ui/overlays.js";
 import { Failure } from "../ui/states.js";
 
 export function Searches({ run, review }) {
-  const add = () =>
-    editDraft({ mode: "search", origin: draftOf(run.result.value).origin, joins: true });
+  const add = () => editWithin(run.result.value, "search");
   return html`
     <section class="card stack">
       <h2>Searches</h2>
       <ol class="searches">
         ${review.searches.map((query) => html`<li>${shorten(titleOf({ query }), 200)}</li>`)}
       </ol>
-      ${run.canResume.value && html`<${Button} icon="plus" onClick=${add}>Add a search<//>`}
+      ${run.canResume.value && html`
+        <${Button} icon="plus" onClick=${add}>Add a search<//>
+        <${Button} icon="spark" onClick=${() => run.update()}>Look for newer papers<//>`}
     </section>`;
 }
 

@@ -96,6 +96,12 @@ export class RunStore {
     await this.#command("resume", `${this.path}/resume`).then(forgetRecent, toastError);
   }
 
+  /** Asks the run's searches again, for papers that have appeared since. */
+  update() {
+    scrollTo(0, 0);
+    return this.#command("resume", `${this.path}/update`).catch(toastError);
+  }
+
   /** Judges the run's papers by these conditions, in place of its own. */
   readAgain(conditions) {
     this.reorders.value++;

@@ -3,7 +3,7 @@
 // export `applies(run)` and `count(run)` for its tab, and `showsPaper` if it does not want the
 // paper that the address names to open over it.
 
-const NAMES = ["papers", "screen", "conflicts", "map", "review", "coverage"];
+const NAMES = ["papers", "screen", "conflicts", "map", "table", "review", "coverage"];
 
 export const VIEWS = Object.fromEntries(
   await Promise.all(NAMES.map(async (name) => [name, await import(`./views/${name}.js`)])),

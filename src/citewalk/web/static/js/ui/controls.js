@@ -77,3 +77,10 @@ export function Highlighted({ text, part }) {
   if (at < 0) return text;
   return html`${text.slice(0, at)}<mark>${part}</mark>${text.slice(at + part.length)}`;
 }
+
+/** A paper's words, with `part` highlighted in whatever letter case they have it. */
+export function Quotation({ text, part }) {
+  const at = part ? text.toLowerCase().indexOf(part.toLowerCase()) : -1;
+  const asQuoted = at >= 0 && text.slice(at, at + part.length);
+  return html`<blockquote><${Highlighted} text=${text} part=${asQuoted} /></blockquote>`;
+}

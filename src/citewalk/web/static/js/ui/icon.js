@@ -31,6 +31,7 @@ const ICONS = {
   note: "M5 5h14v9l-5 5H5zM19 14h-5v5",
   filter: "M4.5 5.5h15L14 12.5V19l-4-2v-4.5z",
   dash: "M7 12h10",
+  table: "M4 5h16v14H4zM4 10h16M4 14.5h16M10 5v14",
   spark: "M12 4l2 6 6 2-6 2-2 6-2-6-6-2 6-2z",
 };
 

@@ -1,20 +1,24 @@
-// What lies over the page: one dialog, one toast, and a pane beside it.
+// What lies over the page: one dialog, toasts, and a pane beside it.
 
 import { html, signal, useLayoutEffect, useRef } from "../../vendor/preact.js";
 import { useKeys, useTask } from "../base/hooks.js";
 import { Button, IconButton } from "./controls.js";
 import { Failure } from "./states.js";
 
-const TOAST_MILLISECONDS = 8000;
+const [MOST_TOASTS, TOAST_MILLISECONDS] = [2, 8000];
 const dialog = signal(null);
-const toasted = signal(null);
+const toasts = signal([]);
 
 export const showDialog = (title, content) => (dialog.value = { title, content });
 export const closeDialog = () => (dialog.value = null);
 
+const dismiss = (shown) => (toasts.value = toasts.value.filter((other) => other !== shown));
+
 export function toast(message, undo) {
-  const shown = (toasted.value = { message, undo });
-  setTimeout(() => toasted.peek() === shown && (toasted.value = null), TOAST_MILLISECONDS);
+  const shown = { message, undo };
+  const others = toasts.value.filter((other) => other.message !== message);
+  toasts.value = [...others, shown].slice(-MOST_TOASTS);
+  setTimeout(() => dismiss(shown), TOAST_MILLISECONDS);
 }
 
 export const toastError = (error) => toast(error.message);
@@ -72,19 +76,20 @@ export function Pane({ title, close, children }) {
     </section>`;
 }
 
-export function Overlays() {
-  const { message, undo } = toasted.value ?? {};
+function Toast({ shown }) {
   const takeBack = () => {
-    toasted.value = null;
-    undo();
+    dismiss(shown);
+    shown.undo();
   };
   return html`
-    ${dialog.value && html`<${Dialog} key=${dialog.value} ...${dialog.value} />`}
-    <div class="toasts" role="status">
-      ${message && html`
-        <div class="toast">
-          <span>${message}</span>
-          ${undo && html`<${Button} icon="undo" onClick=${takeBack}>Undo<//>`}
-        </div>`}
+    <div class="toast">
+      <span>${shown.message}</span>
+      ${shown.undo && html`<${Button} icon="undo" onClick=${takeBack}>Undo<//>`}
     </div>`;
 }
+
+export const Overlays = () => html`
+  ${dialog.value && html`<${Dialog} key=${dialog.value} ...${dialog.value} />`}
+  <div class="toasts" role="status">
+    ${toasts.value.map((shown) => html`<${Toast} key=${shown} shown=${shown} />`)}
+  </div>`;

@@ -3,7 +3,7 @@
 import { html } from "../../../vendor/preact.js";
 import { linkTo } from "../../base/address.js";
 import { useFetched } from "../../base/hooks.js";
-import { capital, count, dotted, number } from "../../base/text.js";
+import { capital, count, dotted, number, percent } from "../../base/text.js";
 import { STAGES, VERDICTS, decide } from "../../paper/decision.js";
 import { Button } from "../../ui/controls.js";
 import { Empty, Fetched } from "../../ui/states.js";
@@ -32,7 +32,7 @@ const pair = ({ stage, screeners, papers, agreed, kappa }) => html`
   <li class="card">
     <p class="hint">${dotted(screeners.join(" and "), STAGES[stage])}</p>
     <p>
-      <b>${Math.round((100 * agreed) / papers)}%</b> agreed, ${number(agreed)} of ${number(papers)}
+      <b>${percent(agreed / papers)}</b> agreed, ${number(agreed)} of ${number(papers)}
     </p>
     <p>Cohen's kappa <b>${kappa === null ? "undefined" : kappa.toFixed(2)}</b></p>
   </li>`;
@@ -64,7 +64,7 @@ function Conflict({ run, paper: id, title, abstract, stage, decisions }) {
       <ul class="votes">${decisions.map(vote)}</ul>
       <div class="paper-foot">
         <p class="hint">
-          ${dotted(STAGES[stage], own ? "Change yours, or leave it to a third" : "Yours settles it")}
+          ${dotted(STAGES[stage], own ? "Change yours, or ask a third" : "Yours settles it")}
         </p>
         <div class="marks" role="group" aria-label="Your verdict">
           ${Object.entries(VERDICTS).map(button)}

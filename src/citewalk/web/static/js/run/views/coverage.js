@@ -1,7 +1,9 @@
 // Whether the search is still finding papers, and what it drew on.
 
 import { html } from "../../../vendor/preact.js";
+import { isOwner } from "../../base/server.js";
 import { count, number, shorten, sourceName } from "../../base/text.js";
+import { editWithin } from "../../home/draft.js";
 import { Button } from "../../ui/controls.js";
 import { showMissing } from "../missing.js";
 
@@ -44,6 +46,10 @@ export function View({ run }) {
         ${fact("Tokens", tokens > 0 && number(tokens))}${fact("Run", id)}
       </dl>
       <${Button} icon="maybe" onClick=${() => showMissing(run)}>Why is a paper missing?<//>
+      ${isOwner() && counts.selected > 0 && html`
+        <${Button} icon="question" onClick=${() => editWithin(run.result.value, "ask")}>
+          Ask the selected papers
+        <//>`}
     </aside>`;
 }
 
