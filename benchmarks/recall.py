@@ -1,4 +1,4 @@
-"""Recall, the selected set and calibration, on queries that the weights were not fitted on.
+"""Recall, on queries that the weights were not fitted on.
 
 The small sets are cross-validated. "Left out" ranks the same candidates again, with weights that
 were fitted without any query of that collection.
@@ -7,17 +7,13 @@ were fitted without any query of that collection.
 import argparse
 import asyncio
 import json
-from dataclasses import replace
 from functools import partial
-from itertools import pairwise
 from unittest.mock import patch
 
-import numpy as np
-from fit import all_examples, fit_ranking, is_gold
+from fit import all_examples, fit_ranking
 from query_sets import QuerySet, arguments, kept, library_of, query_sets
 
 from citewalk.evaluation.metrics import estimate, retrieval_metrics
-from citewalk.evaluation.queries import LabelledQuery
 from citewalk.evaluation.search import attempt, run_query
 from citewalk.search.engine import Engine
 from citewalk.search.ranking.weights import Weights, fitted_weights
@@ -26,8 +22,6 @@ from citewalk.search.run.options import Options
 from citewalk.workspace import Workspace
 
 FOLDS = 3
-OFF_TOPIC_QUERIES = 3
-BINS = (0, 0.1, 0.3, 0.5, 0.7, 0.9, 1.01)
 BASELINES = ("bm25", "vectors", "hybrid", "hybrid-ce")
 
 
@@ -63,8 +57,6 @@ def measure(
     row = metrics() | {"judged": len(run.judged)}
     if workspace.library.store.keys(query.relevant):
         row["selects something"] = bool(row["selected"])
-    chances = [each.judgement.probability for each in run.judged]
-    row["verdicts"] = list(zip(chances, is_gold(query, run.judged), strict=True))
     if system == NORMAL:
         collection = query_set.collection
         others = refitted(f"without-{collection}", lambda s, _: s.collection != collection, options)
@@ -74,41 +66,15 @@ def measure(
     return row
 
 
-def print_calibration(verdicts: list[tuple[float, bool]]) -> None:
-    chances, gold = np.array(verdicts).T
-    for low, high in pairwise(BINS):
-        if (inside := (chances >= low) & (chances < high)).any():
-            print(
-                f"  probability from {low}: {inside.sum()} papers, {gold[inside].mean():.1%} gold"
-            )
-
-
-def print_off_topic(sets: list[QuerySet], options: argparse.Namespace) -> None:
-    selections = []
-    for each in sets:
-        queries: list[LabelledQuery] = each.tested[-OFF_TOPIC_QUERIES:]
-        with Workspace(
-            library_of("synergy" if each.collection == "cs" else "cs", options)
-        ) as other:
-            for query in queries:
-                tried = attempt("citewalk", replace(query, gold=()), other, Options())
-                selections.append(bool(asyncio.run(tried).selected))
-    print(f"Something selected for {sum(selections)} of {len(selections)} off-topic queries")
-
-
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--sets", nargs="+", help="default: all")
     systems = (*EFFORTS, "no-expand", *BASELINES)
     parser.add_argument("--systems", nargs="*", default=list(EFFORTS), choices=systems)
     parser.add_argument("--limit", type=int, help="only the first queries of each set")
-    parser.add_argument(
-        "--off-topic", action="store_true", help="also ask the other field's queries"
-    )
     options = parser.parse_args()
     sets = [s for s in query_sets(options.data) if s.name in (options.sets or [s.name])]
     for system in options.systems:
-        verdicts = []
         for each in sets:
             with Workspace(library_of(each.collection, options)) as workspace:
                 rows = [
@@ -118,17 +84,12 @@ def main() -> None:
                     )
                     for number in range(len(each.tested))[: options.limit]
                 ]
-            verdicts += [verdict for row in rows for verdict in row.pop("verdicts", ())]
             names = dict.fromkeys(name for row in rows for name in row if name != "seconds")
             figures = {name: estimate([row[name] for row in rows if name in row]) for name in names}
             cells = (f"{name} {value}" for name, value in figures.items())
             print(system, each.name, f"{len(rows)} queries", *cells, sep=" | ", flush=True)
             file = options.kept / f"recall-{system}-{each.name}.json"
             file.write_text(json.dumps(figures["recall@50"].mean), encoding="utf-8")
-        if verdicts:
-            print_calibration(verdicts)
-    if options.off_topic:
-        print_off_topic(sets, options)
 
 
 if __name__ == "__main__":

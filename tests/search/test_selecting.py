@@ -1,12 +1,15 @@
+import numpy as np
 import pytest
 from commands import citewalk, ids, import_papers, search
 from hypothesis import given
 from hypothesis import strategies as st
 
 from citewalk.core.paper import Paper
-from citewalk.core.request import Condition, CriterionVerdict
+from citewalk.core.request import Condition, CriterionVerdict, Request
 from citewalk.search.agents import built_in_selector
+from citewalk.search.ranking.weights import fitted_weights
 from citewalk.search.selecting.deciding import decide
+from citewalk.search.selecting.standing import Field, standings
 from citewalk.workspace import Workspace
 
 QUERY = "how sleep affects memory consolidation"
@@ -87,6 +90,34 @@ def test_the_full_text_settles_what_the_abstract_leaves_open(tmp_path):
 def test_a_request_that_matches_nothing_gets_no_yes(library):
     result = search("memory allocators for operating system kernels", library)
     assert result["counts"]["judged"] and not result["papers"]
+
+
+def decisions(evidence, matches=0.8, in_play=True):
+    scores = 1 / (1 + np.exp(evidence[:20].mean() - evidence - 1))
+    matches, in_play = np.broadcast_to(matches, len(scores)), np.broadcast_to(in_play, len(scores))
+    field = Field(Request(QUERY, QUERY, QUERY), scores, matches, in_play, agreement=0.5)
+    return standings(field, fitted_weights().standing)[0]
+
+
+NEEDLE = np.r_[5, np.linspace(0, -6, 399)]
+BROAD = np.r_[np.linspace(3, 2, 35), np.linspace(0, -6, 365)]
+
+
+def test_the_number_selected_follows_the_field():
+    assert decisions(NEEDLE) == ["yes", *["maybe"] * 399]
+    assert 20 <= decisions(BROAD).count("yes") <= 35
+
+
+def test_a_poor_match_does_not_inherit_the_place_of_an_excluded_paper():
+    in_play = np.arange(400) >= 35
+    assert "yes" not in decisions(BROAD, np.where(in_play, 0.2, 0.9), in_play)[35:]
+    assert decisions(BROAD, 0.9, in_play)[35] == "yes"
+
+
+def test_a_small_library_is_not_selected_wholesale():
+    result = citewalk("search", "language model agents", "--demo", "--format", "json").json
+    titles = " ".join(paper["title"] for paper in result["papers"])
+    assert "ReAct" in titles and "Reflexion" in titles and "Quantization" not in titles
 
 
 READINGS = st.builds(

@@ -146,8 +146,9 @@ class Leg:
 
     async def _rank(self, message: str = "") -> None:
         self._run.record_ranking(await asyncio.to_thread(self._ranker.rank, self._run.candidates))
-        if self._shortlist:
-            decided = await asyncio.to_thread(self._shortlist.decisions, self._run)
+        if self._shortlist and self._run.candidates:
+            *_, agreement = await asyncio.to_thread(self._ranker.evidence, self._run.candidates)
+            decided = await asyncio.to_thread(self._shortlist.decisions, self._run, agreement)
             self._run.revise_judgements(decided)
         if message:
             await self._checkpoint(message)

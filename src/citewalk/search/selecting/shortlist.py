@@ -29,14 +29,17 @@ class Shortlist:
     def __init__(self, selector: BuiltInSelector, sources: Sequence[Source]) -> None:
         self._selector = selector
         self._sources = sources
+        self._standings: Standings = {}
 
     async def judge(self, request: Request, papers: Sequence[Paper]) -> list[Judgement]:
         return await asyncio.to_thread(self._selector.skim, request, papers)
 
-    def decisions(self, run: Run) -> dict[Candidate, Judgement]:
+    def decisions(self, run: Run, agreement: float) -> dict[Candidate, Judgement]:
+        """Called after each ranking."""
+        self._standings = self._stand(run, agreement)
         return {
             c: judgement_of(run.request, c.paper, c.judgement, *standing)
-            for c, standing in self._standings(run).items()
+            for c, standing in self._standings.items()
             if c.judgement
         }
 
@@ -46,7 +49,7 @@ class Shortlist:
             return []
         return [
             c
-            for c, (on_topic, _) in self._standings(run).items()
+            for c, (on_topic, _) in self._standings.items()
             if on_topic == standing
             and c.judgement
             and not any(map(is_broken, c.judgement.criteria))
@@ -75,10 +78,11 @@ class Shortlist:
                     readings[c][place] = await asyncio.to_thread(reread, each, c.paper, body)
         return {c: replace(skimmed[c], criteria=tuple(each)) for c, each in readings.items()}
 
-    def _standings(self, run: Run) -> Standings:
+    def _stand(self, run: Run, agreement: float) -> Standings:
         """On the topic alone. Marked papers and an earlier release's verdicts stay as they are."""
-        request, rivals = run.request, rivals_in(run)
-        decisions, chances = standings(field_of(request, rivals), self._selector.weights)
+        rivals = rivals_in(run)
+        field = field_of(run.request, rivals, agreement)
+        decisions, chances = standings(field, self._selector.weights.standing)
         shown = set(run.eligible())
         kept = {run.find(id) for id in run.header.selected_before_leg or ()}
         made: Standings = {}
@@ -96,13 +100,14 @@ def rivals_in(run: Run) -> list[Candidate]:
     return [c for c in run.candidates if not c.user_verdict and run.admits(c)]
 
 
-def field_of(request: Request, rivals: Sequence[Candidate]) -> Field:
+def field_of(request: Request, rivals: Sequence[Candidate], agreement: float) -> Field:
     judgements = [c.judgement for c in rivals]
     return Field(
         request,
         np.array([c.score for c in rivals]),
         np.array([each and each.on_topic for each in judgements], float),
         np.array([not (each and _is_barred(each.criteria)) for each in judgements], bool),
+        agreement,
     )
 
 

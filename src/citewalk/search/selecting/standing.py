@@ -1,5 +1,6 @@
 """How likely each paper is to be wanted, from its place among its rivals."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +10,16 @@ from citewalk.core.request import Decision, Request
 from citewalk.search.ranking.pool_text import Array
 from citewalk.search.ranking.ranker import log_odds, sigmoid, weighted
 from citewalk.search.ranking.signals import Signals
-from citewalk.search.ranking.weights import Weights
 
 _LEADERS = 5
-_LEAST_MATCH = 0.25
+_GROUP, _CROWD = slice(10, 20), slice(40, 60)
+_USUAL_CLIFF, _STEEPEST_CLIFF = 1.2, 2.5
+_USUAL_AGREEMENT, _FULL_POOL = 0.3, 300
+_WORDS_COUNTED = (3, 40)
+# A set's F1 is highest when it takes each paper whose chance is over half of that F1.
+_YES, _SHARE_OF_BEST = 0.2, 0.5
+_MAYBE = 0.1
+_LEAST_BEST_MATCH, _LEAST_MATCH = 0.35, 0.05
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,21 +32,48 @@ class Field:
     """NaN for a paper that has not been judged."""
     in_play: NDArray[np.bool_]
     """False for a paper that a condition keeps from a yes. It takes no place from another."""
+    agreement: float
+    """How far the most cited candidates are also those that match."""
 
 
-def standings(field: Field, weights: Weights) -> tuple[list[Decision], Array]:
+def standings(field: Field, weights: Mapping[str, float]) -> tuple[list[Decision], Array]:
     """Each paper's decision on the topic, and its probability."""
-    if np.isnan(field.matches).all():
-        return ["unjudged"] * len(field.scores), np.zeros(len(field.scores))
-    chances = sigmoid(weighted(signals(field), weights.standing))
-    best = np.nanmax(field.matches)
-    chances *= min(1, 2 * best)
-    yes = (chances >= 0.3) & (best >= _LEAST_MATCH)
-    maybe = (field.matches >= 0.5) | (chances >= 0.1)
+    judged, matches = ~np.isnan(field.matches), np.nan_to_num(field.matches)
+    if not judged.any():
+        return ["unjudged"] * len(judged), matches
+    # The best of a poor field stands out too, so a paper must also match by itself, and about as
+    # well as those whose place it takes.
+    barred, best = matches[~field.in_play], matches.max()
+    least = max(_LEAST_MATCH, np.median(barred) / 2 if len(barred) else 0)
+    chances = sigmoid(weighted(signals(field), weights))
+    chances *= np.minimum(matches / least, 1) * min(2 * best, 1)
+    fit = (matches >= least) & (best >= _LEAST_BEST_MATCH)
+    likeliest = chances[fit & field.in_play].max(initial=0)
+    yes = fit & (chances >= min(_YES, _SHARE_OF_BEST * likeliest))
+    maybe = (matches >= 0.5) | (fit & (chances >= _MAYBE))
     return np.where(yes, "yes", np.where(maybe, "maybe", "no")).tolist(), chances
 
 
 def signals(field: Field) -> Signals:
+    """`share` and `place` are the paper's own. The rest tell how many papers the request wants."""
+    evidence, same = log_odds(field.scores), np.ones(len(field.scores))
+    rivals = evidence[field.in_play] if field.in_play.any() else evidence
     place = np.log(1 + np.cumsum(field.in_play) - field.in_play)
-    match = log_odds(np.nan_to_num(field.matches, nan=0.3))
-    return {"place": place, "match": match, "bias": np.ones(len(place))}
+    cliff = _USUAL_CLIFF
+    if len(rivals) > _CROWD.start:
+        cliff = min(rivals[_GROUP].mean() - rivals[_CROWD].mean(), _STEEPEST_CLIFF)
+    # In a small pool the crowd is off the topic and the links can't disagree, whatever is asked.
+    trust = min(len(evidence) / _FULL_POOL, 1) ** 2
+    cliff += (1 - trust) * (_USUAL_CLIFF - cliff)
+    agreement = _USUAL_AGREEMENT + trust * (field.agreement - _USUAL_AGREEMENT)
+    leaders = log_odds(field.matches[~np.isnan(field.matches)][:_LEADERS]).mean()
+    words = np.clip(len(field.request.topic.split()), *_WORDS_COUNTED)
+    return {
+        "share": np.minimum(evidence - np.logaddexp.reduce(rivals), 0),
+        "place": place,
+        "place_by_length": place * np.log(words),
+        "cliff": same * cliff,
+        "agreement": same * agreement,
+        "leaders": same * leaders * (1 - agreement),
+        "bias": same,
+    }
