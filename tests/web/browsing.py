@@ -18,6 +18,15 @@ OFFLINE = [
     "--no-proxy-server",
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
+# Chromium's own toolbar would cost a CPU second in every test. This flag replaces Playwright's, so
+# it repeats the features that reach for the network.
+LEAN = [
+    "--disable-features=InitialWebUI,PreloadTopChromeWebUI,WebUIOmniboxPopup,WebUIOmniboxAimPopup,"
+    "WebUIReloadButton,SpareRendererForSitePerProcess,PaintHolding,DialMediaRouteProvider,"
+    "GlobalMediaControls,HttpsUpgrades,MediaRouter,OptimizationHints,Translate,LensOverlay,"
+    "NetworkTimeServiceQuerying,AimEnabled,HttpsFirstBalancedModeAutoEnable",
+    "--disable-software-rasterizer",
+]
 VIOLATIONS = """axe.run({resultTypes: ["violations"]}).then(({violations}) =>
     violations.flatMap(({help, nodes}) => nodes.map(({html}) => `${help}: ${html}`)))"""
 DESKTOP, PHONE = {"width": 1360, "height": 860}, {"width": 360, "height": 740}
@@ -36,7 +45,7 @@ def browser():
         pytest.skip("needs chromium on the PATH")
     expect.set_options(timeout=30_000)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=OFFLINE)
+        yield playwright.chromium.launch(executable_path=program, args=OFFLINE + LEAN)
 
 
 @pytest.fixture

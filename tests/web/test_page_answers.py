@@ -45,7 +45,8 @@ def test_each_item_of_a_list_has_its_own_evidence(serve, owls, server, page):
 
 def test_a_cell_of_the_table_is_corrected_and_survives_a_rerun(api, page, check):
     run = open_run(page, api, depth=0)
-    api.mark(run, "barn", "yes")
+    for id in ("barn", "survey"):
+        api.mark(run, id, "yes")
     link(page, "Table").click()
     button(page, "Add a column").click()
     page.get_by_label("Name").fill("Prey")
