@@ -111,6 +111,12 @@ def test_a_named_paper_is_the_only_one_selected(shelf, text, id):
     assert ids(search(text, shelf)) == [id]
 
 
+def test_several_named_papers_are_each_selected_or_reported_as_missing(shelf):
+    result = search("the BERT paper, the RoBERTa paper and the ColBERT paper", shelf)
+    assert set(ids(result)) == {"bert", "col"}
+    assert any('"RoBERTa" is missing' in warning for warning in result["warnings"])
+
+
 @pytest.mark.parametrize("text", ["the RoBERTa paper", "the BERT paper from 2020", "10.5555/none"])
 def test_a_named_paper_that_no_source_holds_is_reported_as_missing(shelf, text):
     result = search(text, shelf)

@@ -12,9 +12,11 @@ from citewalk.search.understanding import understand
 SIGNS = {"required": "+", "excluded": "-", "preferred": "~"}
 
 
-def reading(text):
+def reading(text, **flags):
     """The topic, then each thing that was found in the text."""
-    request = understand(text, DateRange(), is_author=lambda name: name.lower() == "shunyu yao")
+    request = understand(
+        text, DateRange(), is_author=lambda name: name.lower() == "shunyu yao", **flags
+    )
     found = [
         request.topic,
         *(SIGNS[each.kind] + each.text for each in request.conditions),
@@ -22,7 +24,7 @@ def reading(text):
         *map(str, request.filters),
         *[str(request.dates).replace("-01-01", "")] * bool(request.dates),
         *(f"?{text}" for text in request.unchecked),
-        *["named"] * bool(request.named),
+        *["named"] * len(request.names),
     ]
     return " | ".join(found).strip()
 
@@ -67,6 +69,18 @@ PLAIN_TOPICS = """systematic errors in network meta-analysis
     sentiment analysis in German
     Reporting of eligibility criteria in trials
     why women were excluded from clinical trials
+    palliative care in the last year of life
+    hospital costs in the last 2 years of life
+    falls in the last year before admission
+    alcohol use in the past year among students
+    air quality before and after 2020
+    air quality before, during and after 2020
+    air quality pre- and post-2020
+    air quality before 2020 versus after 2020
+    only children and personality
+    excluding outliers in regression
+    NOT gates in quantum circuits
+    English literature and gender
     the best paper"""
 
 
@@ -94,6 +108,8 @@ def test_a_plain_topic_is_left_alone(text):
         tools that align speech
     What are the early studies on owl hearing?
         owl hearing
+    I need recent meta-analyses on yoga
+        recent meta-analyses on yoga | +meta-analyses
     papers on focus groups
         focus groups
     Does sleep help? Please provide related papers.
@@ -114,6 +130,22 @@ def test_the_framing_is_dropped(text, expected):
         screening | -breast or lung cancer
     question answering in languages other than English
         question answering in languages | +languages other than English
+    drugs other than zelomab for migraine
+        drugs for migraine | +drugs other than zelomab
+    anything but zelomab for migraine
+        migraine | -zelomab
+    anything other than zelomab for migraine
+        migraine | -zelomab
+    treatments except surgery for back pain
+        treatments for back pain | -surgery
+    papers other than reviews on sleep
+        sleep | -reviews
+    tasks other than text to SQL
+        tasks | +tasks other than text to SQL
+    back pain, except surgery for children
+        back pain | -surgery for children
+    only randomised trials of vitamin D
+        randomised trials of vitamin D | +randomised trials
     Apart from metformin, what treats diabetes?
         what treats diabetes? | -metformin
     Exercise. Exclude mice, rats and old dogs.
@@ -224,6 +256,18 @@ def test_conditions_are_short_and_positive(text, expected):
         CRISPR safety | -reviews | not type preprint
     journal articles on soil carbon, English-language only
         soil carbon | type journal article | language en
+    only English papers on statins
+        statins | language en
+    German or French articles on soil
+        soil | language de or fr
+    statins, in English
+        statins | language en
+    battery recycling 2020-present
+        battery recycling | from 2020
+    the BERT paper and the GPT-3 paper
+        BERT, GPT-3 | named | named
+    find the BERT, T5 and GPT-3 papers
+        BERT, T5, GPT-3 | named | named | named
     papers that cite Attention is all you need
         | citing Attention is all you need
     papers citing "Deep learning" on speech since 2021
@@ -248,6 +292,8 @@ def test_filters_are_taken_out_of_the_topic(text, expected):
 def test_recent_years_count_back_from_today():
     year = datetime.now(UTC).year
     assert reading("sepsis in the last five years") == f"sepsis | from {year - 5}"
+    assert "from" not in reading("vaccines in children no older than 5 years")
+    assert reading("sepsis, no older than 5 years") == f"sepsis | from {year - 5}"
 
 
 @pytest.mark.parametrize("dates", ["after 2023 before 2020", "published between 2023 and 2020"])
@@ -288,6 +334,61 @@ def test_criteria_alone_give_the_topic_and_outcomes_are_only_preferred():
     assert reading("Population: adults with gout\nIntervention: colchicine\nOutcome: pain") == (
         "adults with gout; colchicine | +adults with gout | +colchicine | ~pain"
     )
+
+
+@rows("""
+    Not in humans / Not a cohort study / Not randomised
+        +humans | +cohort study | +randomised
+    No control group / Did not report mortality / Lack of blinding
+        +control group | +reports mortality | +blinding
+    Not in adults or adolescents / Studies not using MRI
+        +adults or adolescents | +uses MRI
+    Mortality was not reported / Not original research
+        +reports Mortality | -reviews
+    Not peer reviewed / Not in English / NO donors
+        -NO donors | language en
+""")
+def test_to_exclude_the_lack_of_a_thing_is_to_require_it(text, expected):
+    bullets = "".join(f"\n- {line}" for line in text.split(" / "))
+    assert reading(f"Statins\nExclusion criteria:{bullets}") == f"Statins | {expected}"
+
+
+@rows("""
+    : / cohort studies / adults / randomised trials
+        +cohort studies or randomised trials | +adults
+    : / randomised trials / placebo-controlled trials / not pregnant
+        +randomised trials | +placebo-controlled trials | -pregnant
+    : / adults with gout / children with gout / English / German
+        +adults with gout or children with gout | language en or de
+    : / longitudinal data / RCTs / men / adults
+        +longitudinal data | +RCTs | +men | +adults
+    : / stroke, or / heart attack / smokers
+        +stroke or heart attack | +smokers
+    , any of the following: / stroke / heart attack
+        +stroke or heart attack
+""")
+def test_bullets_that_are_alternatives_make_one_condition(text, expected):
+    criteria = "Statins\nInclusion criteria" + text.replace(" / ", "\n- ")
+    assert reading(criteria) == f"Statins | {expected}"
+
+
+@pytest.mark.parametrize(
+    ("flag", "text", "expected"),
+    [
+        ("must", "no mice", "-mice"),
+        ("must", "neither mice nor rats", "-mice or rats"),
+        ("must", "does not use dense vectors", "-uses dense vectors"),
+        ("must", "not by Shunyu Yao", "not by Shunyu Yao"),
+        ("must", "not from 2020", "not from 2020"),
+        ("must", "NO synthase", "+NO synthase"),
+        ("must", "no-till farming", "+no-till farming"),
+        ("must_not", "not randomised", "+randomised"),
+        ("must_not", "without a control group", "+control group"),
+        ("prefer", "no mice", "~no mice"),
+    ],
+)
+def test_a_negative_flag_is_its_positive_condition_of_the_other_kind(flag, text, expected):
+    assert reading("statins", **{flag: [text]}) == f"statins | {expected}"
 
 
 PIECES = """papers by no not since 2020 1999 before between and , . ( ) surveys Smith et al. without

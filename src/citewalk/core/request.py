@@ -72,9 +72,12 @@ class Request:
     filters: tuple[Filter, ...] = ()
     """Those beside `dates` and `authors`."""
     named: str = ""
-    """The name or title of the one paper that is wanted, as in "the BERT paper"."""
+    """The name or title of the paper that is wanted, as in "the BERT paper"."""
     named_id: str = ""
     """Its id, once a source is found to hold it."""
+    also_named: tuple[str, ...] = ()
+    """Further ones, as in "and the GPT-3 paper"."""
+    also_named_ids: tuple[str, ...] = ()
     boolean: str = ""
     """A Boolean query, with brackets that show how it was read."""
 
@@ -82,6 +85,14 @@ class Request:
     def is_topical(self) -> bool:
         """If not, the request itself says which papers are meant, and none is off the topic."""
         return bool(self.topic) and not (self.boolean or self.named_id)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return (self.named, *self.also_named) if self.named else ()
+
+    @property
+    def named_ids(self) -> tuple[str, ...]:
+        return (self.named_id, *self.also_named_ids) if self.named_id else ()
 
     @property
     def conditions(self) -> tuple[Condition, ...]:

@@ -11,7 +11,17 @@ from typing import TYPE_CHECKING, NamedTuple
 from citewalk.core.paper import Paper
 from citewalk.core.source import Scope
 from citewalk.core.text import STOP_WORDS
-from citewalk.text.boolean import AllOf, AnyOf, Boolean, Near, Not, Phrase, matches
+from citewalk.text.boolean import (
+    AUTHORS,
+    WILDCARDS,
+    AllOf,
+    AnyOf,
+    Boolean,
+    Near,
+    Not,
+    Phrase,
+    matches,
+)
 from citewalk.text.terms import terms
 
 if TYPE_CHECKING:
@@ -58,15 +68,17 @@ def _needed(query: Boolean) -> Needed | None:
         parts = [_word(word, query.fields) for word in query.words]
     else:
         parts = [_needed(part) for part in query.parts]
+    # Of a name, only the surname is sure to be spelt as in the record, and it may be any word.
+    is_choice = isinstance(query, AnyOf) or (isinstance(query, Phrase) and query.fields == AUTHORS)
     known = tuple(part for part in parts if part is not None)
-    if not known or (isinstance(query, AnyOf) and len(known) < len(parts)):
+    if not known or (is_choice and len(known) < len(parts)):
         return None
-    return Group(not isinstance(query, AnyOf), known) if len(known) > 1 else known[0]
+    return Group(not is_choice, known) if len(known) > 1 else known[0]
 
 
 def _word(word: str, fields: tuple[str, ...]) -> Holds | None:
-    prefix = re.split(r"[*?]", word)[0]
-    if fields == ("authors",):
+    prefix = WILDCARDS.split(word)[0]
+    if fields == AUTHORS:
         return Holds("authors", (word,), "" if prefix == word else prefix) if prefix else None
     field = "title" if fields == ("title",) else "text"
     if not prefix or any(map(re.compile(Phrase((word,)).expression).fullmatch, STOP_WORDS)):

@@ -4,17 +4,23 @@ import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from citewalk.core.authors import surname
 from citewalk.core.paper import Paper
 from citewalk.text.terms import NAMES
 
 ANY_TEXT = ("title", "abstract", "keywords")
+AUTHORS = ("authors",)
+WILDCARDS = re.compile(r"[*?$]")
+_INITIALS = re.compile(r"\b[A-Z]{2,3}\b")
+_PARTICLES = frozenset({"van", "von", "de", "der", "den", "da", "di", "la", "del"})
 _TAGS = {("title",): "ti", ("abstract",): "ab", ("title", "abstract"): "tiab"}
-_TAGS |= {("keywords",): "kw", ("authors",): "au"}
+_TAGS |= {("keywords",): "kw", AUTHORS: "au"}
+_TAGS |= {("title", "keywords"): "ti,kw", ("abstract", "keywords"): "ab,kw"}
 
 
 @dataclass(frozen=True)
 class Phrase:
-    """One word, or several in a row. In a word, "*" is any letters and "?" is one."""
+    """One word, or several in a row. In a word, "*" is any letters, "?" one, "$" one or none."""
 
     words: tuple[str, ...]
     fields: tuple[str, ...] = ANY_TEXT
@@ -22,7 +28,7 @@ class Phrase:
     @cached_property
     def expression(self) -> str:
         escaped = " ".join(map(re.escape, self.words))
-        return escaped.replace(r"\*", r"\S*").replace(r"\?", r"\S")
+        return escaped.replace(r"\*", r"\S*").replace(r"\?", r"\S").replace(r"\$", r"\S?")
 
     @cached_property
     def pattern(self) -> re.Pattern[str]:
@@ -36,11 +42,12 @@ class Phrase:
 
 @dataclass(frozen=True)
 class Near:
-    """One of the left and one of the right, in either order, with at most `gap` words between."""
+    """One of the left and one of the right, with at most `gap` words between."""
 
     left: tuple[Phrase, ...]
     right: tuple[Phrase, ...]
     gap: int
+    is_ordered: bool = False
 
     @property
     def fields(self) -> tuple[str, ...]:
@@ -50,10 +57,12 @@ class Near:
     def pattern(self) -> re.Pattern[str]:
         one, other = ("|".join(p.expression for p in side) for side in (self.left, self.right))
         between = rf" (?:\S+ ){{0,{self.gap}}}"
-        return re.compile(f" (?:(?:{one}){between}(?:{other})|(?:{other}){between}(?:{one})) ")
+        backwards = "" if self.is_ordered else f"|(?:{other}){between}(?:{one})"
+        return re.compile(f" (?:(?:{one}){between}(?:{other}){backwards}) ")
 
     def __str__(self) -> str:
-        return f"({AnyOf(self.left)} NEAR/{self.gap} {AnyOf(self.right)})"
+        operator = "PRE" if self.is_ordered else "NEAR"
+        return f"({AnyOf(self.left)} {operator}/{self.gap} {AnyOf(self.right)})"
 
 
 @dataclass(frozen=True)
@@ -102,15 +111,47 @@ def matches(query: Boolean, paper: Paper) -> bool:
             return any(map(holds, part.parts))
         if isinstance(part, Not):
             return not holds(part.part)
-        return any(part.pattern.search(text_of(field)) for field in part.fields)
+        if any(part.pattern.search(text_of(field)) for field in part.fields):
+            return True
+        if isinstance(part, Phrase) and part.fields == AUTHORS:
+            return any(_names(part, author) for author in paper.authors)
+        return False
 
     return holds(query)
+
+
+def _names(name: Phrase, author: str) -> bool:
+    """The surname, before or after the given names or their initials: "Smith JA", "Ann Smith"."""
+    last = "".join(NAMES.analyze(surname(author)))
+    if not any(_fits(word, last) for word in name.words):
+        return False
+    spelt = _INITIALS.sub(lambda run: " ".join(run[0]), author) if not author.isupper() else author
+    pieces = [author.partition(",")[0]] if "," in author else author.split()
+    whole = (words for words in map(NAMES.analyze, pieces) if last in words)  # "O'Brien"
+    family = {last, *_PARTICLES, *next(whole, ())}
+    given = [word for word in NAMES.analyze(spelt) if word not in family]
+    family &= set(NAMES.analyze(author))
+    wanted = [word for word in name.words if not any(_fits(word, part) for part in family)]
+    initials = "".join(word[0] for word in given)
+    if len(wanted) == 1 and any(_fits(wanted[0], initials[:size]) for size in range(1, 5)):
+        return True
+    # A record that has only an initial can't rule a full name out. "JA" is no full name.
+    return len(wanted) <= len(given) and all(
+        _fits(word, own) or word == own[0] or (len(word) > 2 and word[0] == own)
+        for word, own in zip(wanted, given, strict=False)
+    )
+
+
+def _fits(word: str, own: str) -> bool:
+    return (
+        bool(Phrase((word,)).pattern.match(f" {own} ")) if WILDCARDS.search(word) else word == own
+    )
 
 
 def wanted_words(query: Boolean, *, wanted: bool = True) -> list[str]:
     """The phrases that speak for a paper, by which the hits can be ranked."""
     if isinstance(query, Phrase):
-        return [re.sub(r"[*?]", "", " ".join(query.words))] if wanted else []
+        return [WILDCARDS.sub("", " ".join(query.words))] if wanted else []
     if isinstance(query, Not):
         return wanted_words(query.part, wanted=not wanted)
     parts = (*query.left, *query.right) if isinstance(query, Near) else query.parts

@@ -1,96 +1,49 @@
-"""Reads Boolean queries as PubMed, Ovid, Scopus and Web of Science spell them."""
+"""Reads a Boolean query. What would be searched as mere words, and so find nothing, is refused."""
 
 import re
 from dataclasses import replace
 from functools import lru_cache
-from itertools import groupby
-from typing import NamedTuple
 
 from citewalk.core.errors import UsageError
-from citewalk.core.text import STOP_WORDS, clean, shorten
-from citewalk.text.boolean import ANY_TEXT, AllOf, AnyOf, Boolean, Near, Not, Phrase
-from citewalk.text.terms import NAMES
+from citewalk.core.text import shorten
+from citewalk.text.boolean import ANY_TEXT, AUTHORS, AllOf, AnyOf, Boolean, Near, Not, Phrase
+from citewalk.text.boolean_tokens import NEAR, NOTHING, TERMS, Token, tokens_of, words_of
 
 MAX_WORDS = 2_000
 MAX_NESTING = 30
 MAX_GAP = 50
 
-_FIELDS = {
-    name: fields
-    for names, fields in (
-        ("ti|title", ("title",)),
-        ("ab|abs|abstract", ("abstract",)),
-        ("tiab|title/abstract|title-abs|title_abs|ti,ab|ab,ti", ("title", "abstract")),
-        ("tw|text word|all|all fields|mp|ts|title-abs-key|ti,ab,kw|ti,ab,kf|ab,ti,kw", ANY_TEXT),
-        ("kw|key|keywords|ot|mh|mesh|mesh terms", ("keywords",)),
-        ("au|author", ("authors",)),
-    )
-    for name in names.split("|")
+_BARE_GAP = 15  # of NEAR, as on Web of Science
+_LONGEST_PHRASE = 12
+_SKIPPED = frozenset({"of", "in", "the", "for", "with", "to", "on", "at", "by", "from", "an"})
+# Sought in the words that no quotation marks or tag make a phrase of.
+_NO_TERMS = {
+    r"\b(?i:since|after|before|from|between|until|published(?: in)?) (?:19|20)\d\d\b"
+    r"|\b(?i:last|past) \w+ years\b": "is a date. Give it with --after or --before",
+    r"(?<!\S)#\d+|\b(?i:and|or)/\d\S*": "refers to a line. Paste all the numbered lines",
+    r"\S*[=<>]\S*": "is a comparison. Filter with --after, --before, --type or --language",
+    r"\S+[,;](?= |$)": "has a comma. Quote the phrase, or join the terms with AND or OR",
+    r"(?<=\S )[NW]\d{1,2}(?= \S)": "may be a distance. Write it as NEAR/3, or put it in quotes",
+    r"(?:^|(?<=[|\n] ))(?:TI|AB|AU|MH|MM|SU|TX)(?= [^\n])": "may be a field. Use [ti], or quote it",
+    r"\b[A-Z][a-z]+/[a-z]{2}\b": "has a subheading. End the heading at its slash",
 }
-_NAME = "|".join(sorted((name for name in _FIELDS if " " not in name), key=len, reverse=True))
-_SUFFIX = rf"(?i:\.(?:{_NAME})\.?|:(?:{_NAME}))(?![^\s)])"
-_TOKEN = re.compile(
-    rf"""(?P<quoted>["“”][^"“”]*["“”])
-    | (?P<suffix>\[[^\[\]]*\]|(?<=\S){_SUFFIX})
-    | (?P<prefix>(?i:{_NAME})[ ]?[:=]|(?:{_NAME.upper()})[ ]?(?=\())
-    | (?P<bracket>[()])
-    | (?P<word>(?:(?!{_SUFFIX})[^\s()\[\]"“”])+)
-    | (?P<stray>\S)""",
-    re.VERBOSE,
-)
-_NEAR = re.compile(r"(?i:NEAR|W)/(?P<gap>[0-9]{1,4})|(?i:adj)(?P<within>[0-9]{1,4})")
-_OPERATORS = ("AND", "OR", "NOT")
-_TRUNCATED = re.compile(r"[^\W_][\w-]{2,}\*")
-_ASKING = frozenset({"papers", "what", "which", "how", "why", "find", "show", "please", "i"})
-_LONGEST_RUN = 5
 
 
 class Malformed(UsageError):
     """So far from a Boolean query that the text may not be meant as one."""
 
 
-class _Token(NamedTuple):
-    kind: str
-    text: str
-
-
-def is_boolean(text: str) -> bool:
-    """Whether this is written in operators and terms, rather than in sentences."""
-    tokens = _tokens(text)
-    runs = [
-        [token.text.lower() for token in run]
-        for kind, run in groupby(tokens, lambda token: token.kind)
-        if kind == "word"
-    ]
-    for run in runs:
-        is_prose = sum(word in STOP_WORDS for word in run) > 1 or run[0] in _ASKING
-        if is_prose or len(run) > _LONGEST_RUN or any(word[-1] in ",;" for word in run):
-            return False
-    kinds = [token.kind for token in tokens]
-    has_syntax = any(map(_is_syntax, tokens))
-    if has_syntax or not {"AND", "OR", "NOT", "NEAR"} & set(kinds):
-        return has_syntax or kinds[:2] in (["prefix", "quoted"], ["prefix", "("])
-    if "(" in kinds or "quoted" in kinds or "prefix" in kinds:
-        return any(token.text.isupper() for token in tokens if token.kind in _OPERATORS)
-    is_whole = kinds[0] == kinds[-1] == "word" and any(t.text in _OPERATORS for t in tokens)
-    # Capitals may be emphasis or a heading: "vaccine trials NOT children", "SLEEP AND OLD AGE".
-    is_doubtful = text.isupper() or not {"AND", "OR"} & set(kinds)
-    return is_whole and (not is_doubtful or all(len(run) == 1 for run in runs))
-
-
 @lru_cache(maxsize=16)  # a run asks for each paper
 def parse_boolean(text: str) -> Boolean:
     """NEAR binds most tightly, then AND and NOT, then OR. Words side by side are joined by AND."""
-    tokens = _tokens(text)
-    if (
-        sum(len(_words(token.text)) for token in tokens if token.kind in ("word", "quoted"))
-        > MAX_WORDS
-    ):
+    tokens = tokens_of(text)
+    if sum(len(words_of(token.text)) for token in tokens if token.kind in TERMS) > MAX_WORDS:
         raise UsageError(f"The Boolean query has over {MAX_WORDS:,} words. Split it in two.")
     parser = _Parser(tokens)
     query = parser.any_of(0)
     if parser.next.kind:
-        raise _unreadable(f'"{parser.next.text}" has nothing that opens it')
+        raise unreadable(f'"{parser.next.text}" has nothing that opens it')
+    _require_terms(tokens)
     return query
 
 
@@ -103,33 +56,38 @@ def fault_in(text: str) -> str:
     return ""
 
 
-def _is_syntax(token: _Token) -> bool:
-    if token.kind == "suffix":
-        return _field_name(token.text) in _FIELDS
-    return token.kind == "word" and bool(_TRUNCATED.fullmatch(token.text))
+def unreadable(cause: str, kind: type[UsageError] = UsageError) -> UsageError:
+    return kind(f"The Boolean query can't be read: {cause}.")
 
 
-def _tokens(text: str) -> list[_Token]:
-    """Operators in lower case count only where there is none in capitals, as on Ovid."""
-    found = [_Token(match.lastgroup or "", match[0]) for match in _TOKEN.finditer(clean(text))]
-    has_capitals = any(token.text in _OPERATORS for token in found)
-
-    def kind(token: _Token) -> str:
-        spelt = token.text if has_capitals else token.text.upper()
-        if token.kind == "bracket" or spelt in _OPERATORS:
-            return spelt
-        return "NEAR" if _NEAR.fullmatch(token.text) else token.kind
-
-    return [_Token(kind(token), token.text) for token in found]
+def _require_terms(tokens: list[Token]) -> None:
+    loose, is_tagged = [], False
+    has_names = any(token.fields == AUTHORS for token in tokens)  # as in AU=(Smith, J)
+    for token, following in reversed([*zip(tokens, [*tokens[1:], NOTHING], strict=True)]):
+        is_tagged = token.kind == "suffix" or (is_tagged and token.kind == "word")
+        if token.kind == "suffix" and re.fullmatch(r"[0-9]{1,3}\.?", following.text):
+            raise unreadable("its numbered lines run together. Put each on a line of its own")
+        if token.kind == "word" and not is_tagged:
+            loose.append(token.text.rstrip(",") if has_names else token.text)
+        else:
+            loose.append("|" if token.kind in ("quoted", "(", ")", "word") else "\n")
+    for expression, cause in _NO_TERMS.items():
+        if found := re.search(expression, " ".join(reversed(loose))):
+            raise unreadable(f'"{shorten(found[0], 40)}" {cause}')
 
 
 class _Parser:
-    def __init__(self, tokens: list[_Token]) -> None:
+    def __init__(self, tokens: list[Token]) -> None:
         self._left = tokens[::-1]
+        self._is_ovid = any(token.is_from_ovid for token in tokens)
+        self._in_names = False
 
     @property
-    def next(self) -> _Token:
-        return self._left[-1] if self._left else _Token("", "")
+    def next(self) -> Token:
+        return self._ahead(0)
+
+    def _ahead(self, steps: int) -> Token:
+        return self._left[-steps - 1] if steps < len(self._left) else NOTHING
 
     def _take(self, kind: str) -> str:
         return self._left.pop().text if self.next.kind == kind else ""
@@ -142,8 +100,11 @@ class _Parser:
 
     def _all_of(self, depth: int) -> Boolean:
         parts = [self._signed(depth)]
-        while self._take("AND") or self.next.kind not in ("OR", ")", ""):
-            parts.append(self._signed(depth))
+        while (joined := self._take("AND")) or self.next.kind not in ("OR", ")", ""):
+            if not joined and self.next.text in _SKIPPED and self._ahead(1).kind in (*TERMS, "("):
+                self._take("word")  # as PubMed does in "quality of life"
+            else:
+                parts.append(self._signed(depth))
         return AllOf(tuple(parts)) if len(parts) > 1 else parts[0]
 
     def _signed(self, depth: int) -> Boolean:
@@ -151,75 +112,93 @@ class _Parser:
         while self._take("NOT"):
             is_negated = not is_negated
         part = self._operand(depth)
-        if near := _NEAR.fullmatch(self._take("NEAR")):
-            gap = int(near["gap"]) if near["gap"] else max(int(near["within"]) - 1, 0)
-            part = _near(part, self._operand(depth), gap)
+        while near := NEAR.fullmatch(self._take("NEAR")):
+            part = _near(part, self._operand(depth), *_distance(near))
         return Not(part) if is_negated else part
 
     def _operand(self, depth: int) -> Boolean:
-        prefix = self._take("prefix")
+        tags = [_fields(self._left.pop())] if self.next.kind == "prefix" else []
+        outside = self._in_names
+        self._in_names |= AUTHORS in (*tags, self._after_bracket().fields)
         if self._take("("):
             if depth >= MAX_NESTING:
-                raise _unreadable(f"its brackets are nested over {MAX_NESTING} deep")
+                raise unreadable(f"its brackets are nested over {MAX_NESTING} deep")
             part = self.any_of(depth + 1)
             if not self._take(")"):
-                raise _unreadable("a bracket is not closed")
+                raise unreadable("a bracket is not closed")
         else:
             part = self._phrase()
-        for tag in filter(None, (self._take("suffix"), prefix)):
-            part = _within(part, _fields(tag))
+        self._in_names = outside
+        if self.next.kind == "suffix":
+            tags.insert(0, _fields(self._left.pop()))
+        for fields in tags:
+            part = _within(part, fields)
         return part
 
+    def _after_bracket(self) -> Token:
+        """What follows the bracket that opens here."""
+        depth = 0
+        for steps, token in enumerate(reversed(self._left), 1):
+            depth += (token.kind == "(") - (token.kind == ")")
+            if depth <= 0:
+                return self._ahead(steps) if steps > 1 else NOTHING
+        return NOTHING
+
     def _phrase(self) -> Phrase:
-        """As on PubMed, words in a row with a tag after them are a phrase."""
-        size = 1
-        while self.next.kind == "word" and size < min(len(self._left), 12):
-            if self._left[-size - 1].kind != "word":
-                break
+        """Words in a row are a phrase on Ovid, in a name, and before a tag as on PubMed."""
+        size = 0
+        while self._ahead(size).kind == "word" and size < _LONGEST_PHRASE:
             size += 1
-        is_tagged = size < len(self._left) and self._left[-size - 1].kind == "suffix"
+        tag = self._ahead(size + (self._ahead(size).kind == "quoted"))
+        if tag.is_heading and self.next.text.lower() in ("exp", "*") and tag is not self._ahead(1):
+            self._take("word")
+            return self._phrase()
+        is_phrase = self._is_ovid or self._in_names or self._ahead(size).kind == "suffix"
         text = self._take("quoted") or " ".join(
-            self._take("word") for _ in range(size if is_tagged else 1)
+            self._take("word") for _ in range(size if is_phrase else 1)
         )
         if not text:
             found = self.next.text
             if found in ('"', "“", "”"):
-                raise _unreadable("a quotation mark is not closed", Malformed)
-            raise _unreadable(
+                raise unreadable("a quotation mark is not closed", Malformed)
+            raise unreadable(
                 f'a term is missing before "{found}"' if found else "it ends without a term",
                 Malformed,
             )
-        words = _words(text)
-        if not words or any(word.count("*") > 2 or not word.strip("*?") for word in words):
-            raise _unreadable(
+        # A star before a heading marks a major topic.
+        words = words_of(text.lstrip("*") if tag.is_heading else text, is_ovid=self._is_ovid)
+        if not words or any(
+            word.count("*") > 2 or word.count("$") > 9 or not word.strip("*?$") for word in words
+        ):
+            raise unreadable(
                 f"{shorten(text, 40)} needs letters or digits, and at most two * in a word",
                 Malformed,
             )
         return Phrase(words)
 
 
-def _words(text: str) -> tuple[str, ...]:
-    """Spelt as the index spells them. Ovid truncates with "$"."""
-    chunks = re.findall(r"(?:[^\W_]|\*|\?(?=\w))+", re.sub(r"(?<=\w)\$(?!\w)", "*", text))
-    return tuple(
-        re.sub(r"[^*?]+", lambda letters: "".join(NAMES.analyze(letters[0])), chunk)
-        for chunk in chunks
-    )
+def _distance(near: re.Match[str]) -> tuple[int, bool]:
+    """The most words between two terms, and whether their order counts."""
+    if not near["size"]:
+        return (0, True) if near["next"] else (_BARE_GAP, False)
+    name = (near["name"] or "").upper()
+    counts_the_term = bool(near["ovid"]) or name == "NEXT"
+    return max(int(near["size"]) - counts_the_term, 0), name in ("NEXT", "PRE")
 
 
-def _near(left: Boolean, right: Boolean, gap: int) -> Near:
+def _near(left: Boolean, right: Boolean, gap: int, is_ordered: bool) -> Near | Phrase:
     sides = [side.parts if isinstance(side, AnyOf) else (side,) for side in (left, right)]
     one, other = (tuple(part for part in side if isinstance(part, Phrase)) for side in sides)
     if gap > MAX_GAP or len(one) + len(other) < sum(map(len, sides)):
-        raise _unreadable(
-            f"NEAR joins terms, or lists of them with OR, up to {MAX_GAP} words apart"
-        )
+        raise unreadable(f"NEAR joins terms, or lists of them with OR, up to {MAX_GAP} words apart")
     fields = {phrase.fields for phrase in (*one, *other)} - {ANY_TEXT} or {ANY_TEXT}
     if len(fields) > 1:
-        raise _unreadable("the two sides of a NEAR are in different fields")
+        raise unreadable("the two sides of a NEAR are in different fields")
     [shared] = fields
     one, other = (tuple(replace(p, fields=shared) for p in side) for side in (one, other))
-    return Near(one, other, gap)
+    if is_ordered and not gap and len(one) == len(other) == 1:
+        return Phrase((*one[0].words, *other[0].words), shared)
+    return Near(one, other, gap, is_ordered)
 
 
 def _within(part: Boolean, fields: tuple[str, ...]) -> Boolean:
@@ -229,25 +208,16 @@ def _within(part: Boolean, fields: tuple[str, ...]) -> Boolean:
     if isinstance(part, Not):
         return Not(_within(part.part, fields))
     if isinstance(part, Near):
-        return _near(
-            _within(AnyOf(part.left), fields), _within(AnyOf(part.right), fields), part.gap
-        )
+        left, right = (_within(AnyOf(side), fields) for side in (part.left, part.right))
+        return _near(left, right, part.gap, part.is_ordered)
     return type(part)(tuple(_within(each, fields) for each in part.parts))
 
 
-def _field_name(tag: str) -> str:
-    return tag.strip("[].:= ").lower()
-
-
-def _fields(tag: str) -> tuple[str, ...]:
-    if fields := _FIELDS.get(_field_name(tag)):
-        return fields
+def _fields(tag: Token) -> tuple[str, ...]:
+    if tag.fields:
+        return tag.fields
     raise UsageError(
-        f"citewalk has no field {shorten(tag, 30)}. It has [ti], [ab], [tiab], [kw] and [au]. "
-        "Filter with --after, --type or --language, or send the query to one --source with "
-        "--verbatim."
+        f"citewalk has no field {shorten(tag.text, 30)}. It has [ti], [ab], [tiab], [kw] and [au]. "
+        "Filter with --after, --before, --type or --language, or send the query to one --source "
+        "with --verbatim."
     )
-
-
-def _unreadable(cause: str, kind: type[UsageError] = UsageError) -> UsageError:
-    return kind(f"The Boolean query can't be read: {cause}.")

@@ -43,7 +43,7 @@ class BuiltInCrawler:
     def _opening(self, run: Run) -> list[Action]:
         request, effort = run.request, self._effort
         if request.named_id:
-            return [Lookup(id=request.named_id)]
+            return [Lookup(id=id) for id in request.named_ids]
         bylines = [
             (*request.authors, name)
             for each in request.filters

@@ -49,9 +49,19 @@ async def locate_links(request: Request, executor: Executor, library: Library | 
 async def locate_named(
     request: Request, executor: Executor, library: Library | None
 ) -> tuple[Request, str]:
-    """The request with its paper's id if a source holds it, and what the user should know."""
-    if not (name := request.named):
-        return request, ""
+    """The request with the ids of its papers that a source holds, and what the user should know."""
+    located = [await _locate(name, request, executor, library) for name in request.names]
+    note = " ".join(note for _, note in located if note)
+    if ids := tuple(dict.fromkeys(id for id, _ in located if id)):
+        return replace(request, named_id=ids[0], also_named_ids=ids[1:]), note
+    if not any(map(is_coined, request.names)):
+        return replace(request, named="", also_named=()), ""
+    return request, note
+
+
+async def _locate(
+    name: str, request: Request, executor: Executor, library: Library | None
+) -> tuple[str, str]:
     found = [
         paper
         for paper in await _find(name, executor, library)
@@ -60,11 +70,9 @@ async def locate_named(
     if found:
         namesakes = [p for p in found[1:] if words(p.title.partition(":")[0]) == words(name)]
         others = "; ".join(f"{shorten(paper.label, 60)} ({paper.id})" for paper in namesakes[:3])
-        return replace(request, named_id=found[0].id), others and f"It might also be: {others}."
-    if not is_coined(name):
-        return replace(request, named=""), ""
+        return found[0].id, others and f"It might also be: {others}."
     within = " that passes the filters" * bool(request.dates or request.authors)
-    return request, (
+    return "", (
         f'The paper "{shorten(name, 80)}" is missing: no source holds one{within} that has this '
         "title or id, or introduces this name. Try its exact title or DOI, or another source."
     )

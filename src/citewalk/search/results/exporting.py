@@ -46,7 +46,7 @@ def _listed(given: object) -> tuple[RankedPaper | Paper, ...]:
 def understood_as(request: Request) -> str:
     parts = {
         "Boolean query": request.boolean,
-        "the paper": request.named,
+        "the paper": "; ".join(request.names),
         "topic": "" if request.boolean or request.named else request.topic,
         "authors": ", ".join(request.authors),
         "dates": str(request.dates) if request.dates else "",

@@ -160,7 +160,7 @@ class Result:
                 **{name: list(getattr(request, name)) for name in lists},
                 "conditions": [asdict(condition) for condition in request.conditions],
                 "filters": [asdict(f) | {"values": [*f.values]} for f in request.filters],
-                "named": request.named,
+                "named": "; ".join(request.names),
                 "boolean": request.boolean,
             },
             "state": self.state,

@@ -7,7 +7,7 @@ from citewalk.core.text import shorten
 from citewalk.search.run.actions import Citing, Expand, Lookup
 from citewalk.search.run.filters import is_unknown
 from citewalk.search.run.state import Run
-from citewalk.text.boolean_syntax import fault_in, is_boolean
+from citewalk.text.boolean_intent import doubts
 
 _SHORTEST_TITLE = 4
 
@@ -26,8 +26,8 @@ def shortfalls(run: Run) -> Iterator[str]:
             "Live services were searched by plain words, and their hits checked against the "
             "Boolean query, so some are missing. For all of them: --verbatim --source NAME."
         )
-    if not run.options.verbatim and (fault := is_boolean(request.text) and fault_in(request.text)):
-        yield f"{fault} It was searched as a topic."
+    if request.boolean or not run.options.verbatim:
+        yield from doubts(request.text, was_boolean=bool(request.boolean))
     yield from _of_single_steps(run)
 
 

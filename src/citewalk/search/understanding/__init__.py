@@ -14,17 +14,19 @@ from citewalk.search.understanding.clauses import clauses
 from citewalk.search.understanding.eligibility import read_criteria
 from citewalk.search.understanding.filters import read_filter
 from citewalk.search.understanding.framing import without_framing
-from citewalk.search.understanding.naming import asked_name
+from citewalk.search.understanding.naming import asked_names
 from citewalk.search.understanding.parts import Author, Part, Period, Unchecked
 from citewalk.search.understanding.periods import date_range
 from citewalk.search.understanding.phrases import PAPERS, pattern, tidy
 from citewalk.search.understanding.tokens import Tokens
+from citewalk.search.understanding.wording import criterion, past_negation
 
 MAX_REQUEST_CHARACTERS = 20_000
 
 _OPENING_A_FILTER = vocabulary.word_set(
     "by written published cite cites citing cited from since before after"
 )
+_AFTER_PAPERS = vocabulary.word_set("on about regarding that for in")
 # In "scaling laws paper from 2020" the paper is no part of the topic.
 _KIND_OF_PAPER = pattern(
     r"^(?:i need |i want |find )?((?:(?!(?:of|in|for|from|on) )\S+ ){1,5})(?:papers?|studies)$"
@@ -50,14 +52,16 @@ def understand(
     conditions: Sequence[Condition] | None = None,
 ) -> Request:
     """`conditions` stand in for those that the text states. A library knows names and titles."""
-    given = [*Request("", must=(*must,), must_not=(*must_not,), prefer=(*prefer,)).conditions]
-    require_short(text, *(each.text for each in (*given, *(conditions or ()))))
+    flags = [*Request("", must=(*must,), must_not=(*must_not,), prefer=(*prefer,)).conditions]
+    require_short(text, *(each.text for each in (*flags, *(conditions or ()))))
+    given = [_positive(each, is_author) for each in flags]
     prose, including, parts = read_criteria(text) or (text, "", [])
     topic, keywords, named, said = _read(Tokens(_on_one_line(prose), is_author, is_title))
     parts = [*said, *_wanted_kind(topic), *parts]
     keywords = f"{keywords}. {including}".lstrip(". ") if including else keywords
     if conditions is not None:
-        parts = [*(part for part in parts if not isinstance(part, Condition)), *conditions]
+        edited = (_positive(each, is_author) for each in conditions)
+        parts = [*(part for part in parts if not isinstance(part, Condition)), *edited]
     if not (topic or any(not isinstance(part, Period) for part in parts)):
         topic, keywords, parts = clean(text), clean(text), []
     parts = [each for part in (*parts, *given) for each in _as_filters(part, is_author)]
@@ -80,7 +84,8 @@ def understand(
         authors=authors,
         unchecked=(*unchecked, *_COMPARISON.findall(topic)),
         filters=tuple(dict.fromkeys(filters)),
-        named=named,
+        named=named[0] if named else "",
+        also_named=named[1:],
         is_edited=conditions is not None,
     ).with_conditions(chosen)
 
@@ -88,6 +93,15 @@ def understand(
 def require_short(*texts: str) -> None:
     if sum(map(len, texts)) > MAX_REQUEST_CHARACTERS:
         raise UsageError(f"The request is over {MAX_REQUEST_CHARACTERS:,} characters. Shorten it.")
+
+
+def _positive(given: Condition, is_author: Callable[[str], bool] | None) -> Condition:
+    """To require "no mice" is to exclude mice."""
+    tokens = Tokens(clean(given.text))
+    if not (start := past_negation(tokens, 0)) or not (found := criterion(tokens, given.kind)):
+        return given
+    whole = Condition(tokens.spelt(start, len(tokens)), found.kind)  # "from" in "not from 2020"
+    return found if isinstance(_as_filters(whole, is_author)[0], Condition) else whole
 
 
 def _as_filters(part: Part, is_author: Callable[[str], bool] | None) -> tuple[Part, ...]:
@@ -110,8 +124,8 @@ def _on_one_line(text: str) -> str:
     return clean(_LINE_BREAK.sub(lambda at: f"{at[1]}{'.' * (at[1] not in STOP_WORDS)} ", text))
 
 
-def _read(tokens: Tokens) -> tuple[str, str, str, list[Part]]:
-    """The topic, the words to search for, the paper that is named, and all else that is said."""
+def _read(tokens: Tokens) -> tuple[str, str, tuple[str, ...], list[Part]]:
+    """The topic, the words to search for, the papers that are named, and all else that is said."""
     found = list(clauses(tokens))
 
     def without(*places: str) -> str:
@@ -122,7 +136,7 @@ def _read(tokens: Tokens) -> tuple[str, str, str, list[Part]]:
                 goes_on = tokens[start] in vocabulary.RELATIVES and tokens[clause.end] == "and"
                 kept.append(tokens.text[position : tokens.spans[start][goes_on]])
                 position = tokens.spans[min(clause.end + goes_on, len(tokens)) - 1][1]
-                if start == 0 and tokens[clause.end] in ("on", "about", "regarding", "that"):
+                if start == 0 and tokens[clause.end] in _AFTER_PAPERS:
                     kept.append("papers")  # what the clause stood for, for the framing to drop
         return tidy("".join([*kept, tokens.text[position:]]))
 
@@ -134,10 +148,11 @@ def _read(tokens: Tokens) -> tuple[str, str, str, list[Part]]:
         return _KIND_OF_PAPER.sub(r"\1", rest).strip() if is_of_papers else rest
 
     parts = [part for _, clause in found for part in clause.parts]
-    if name := asked_name(rest := without("nowhere")):
-        return name, name, name, [part for part in parts if not isinstance(part, Condition)]
+    if names := asked_names(rest := without("nowhere")):
+        topic = ", ".join(names)
+        return topic, topic, names, [part for part in parts if not isinstance(part, Condition)]
     topic = bare(rest)
-    return topic, bare(without("nowhere", "in the topic")) or topic, "", parts
+    return topic, bare(without("nowhere", "in the topic")) or topic, (), parts
 
 
 def _wanted_kind(topic: str) -> list[Condition]:
@@ -155,6 +170,6 @@ def _with_new_words(keywords: str, required: Iterable[str]) -> str:
     for text in required:
         thing = text.partition(" ")[2] if Condition(text).is_verb_phrase else text
         thing = thing.partition(" other than ")[0].removeprefix("on ")
-        if not set(words(thing)) <= set(words(keywords)):
+        if not set(words(thing)) - {"or"} <= set(words(keywords)):
             keywords = f"{keywords} {thing}".strip()
     return keywords

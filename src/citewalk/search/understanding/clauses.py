@@ -77,6 +77,9 @@ def _wish(tokens: Tokens, at: int, *, is_head: bool) -> Clause | None:
         wish = (Unchecked(tokens.spelt(at, found.end)),)  # a filter would make it a demand
         return found if kind == "required" else Clause(found.end, wish)
     clause = listed(tokens, start, kind, is_verb=is_verb)
+    if clause and at == 0 and clause.end >= len(tokens) - 1 and tokens[0] == "only":
+        # Nothing else is left to be the topic: "only RCTs of yoga", "only children and empathy".
+        return Clause(start, ()) if tokens.past(words.WANTED_KINDS, start) else None
     if clause and kind == "required":
         is_long = clause.end > start + LONGEST_ITEM // 4
         goes_on = not is_verb and tokens[at - 1] in ("and", "but") and tokens[start] in BASE_FORMS

@@ -6,12 +6,13 @@ from collections.abc import Iterator
 from citewalk.core.request import Condition, ConditionKind, Filter
 from citewalk.core.text import clean
 from citewalk.core.verbs import BASE_FORMS
+from citewalk.search.understanding.alternatives import either, with_alternatives
 from citewalk.search.understanding.clauses import clauses
 from citewalk.search.understanding.filters import LANGUAGES, read_filter
 from citewalk.search.understanding.parts import Part
 from citewalk.search.understanding.tokens import BREAKS, Phrases, Tokens
-from citewalk.search.understanding.vocabulary import PAPERS, PREPOSITIONS, word_set
-from citewalk.search.understanding.wording import condition, items
+from citewalk.search.understanding.vocabulary import KINDS, PAPERS, PREPOSITIONS, word_set
+from citewalk.search.understanding.wording import criterion, items, past_negation
 from citewalk.text.sentences import sentences
 
 _HEADINGS: dict[ConditionKind, Phrases] = {
@@ -41,6 +42,7 @@ _LABELS: dict[ConditionKind, Phrases] = {
         "types? of? comparator/comparators/comparison/control/outcome/outcomes measures? :, c/o :"
     ),
 }
+_ANY_OF = Phrases("any/one/either of the/these, one or more of, either :")
 _IF = Phrases("if/when/that/which/with/where they/it/the?, for inclusion")
 _MARKER = r"\(?(?:\d{1,2}|[a-h]|[ivx]{1,4})\)|\d{1,2}\.(?=\s)|[-*•·–](?=\s)"
 _BULLET = re.compile(rf"\s*(?:{_MARKER})\s*")
@@ -77,14 +79,31 @@ def read_criteria(text: str) -> tuple[str, str, list[Part]] | None:
     parts: list[Part] = []
     including: list[str] = []
     kind: ConditionKind | None = None
+    choices: int | None = None  # where the items of "any of the following:" begin
+    goes_on = False
+    demanded: set[Part] = set()
     for tokens, is_item in statements[marked[0] :]:
         kind, found = _read(tokens, kind, is_item=is_item)
-        parts += found
-        if any(isinstance(part, Condition) and part.kind != "excluded" for part in found):
+        last = tokens[len(tokens) - 1]
+        if any(tokens.past(_ANY_OF, at) for at in range(len(tokens))) and last == ":":
+            choices, found = len(parts), []
+        elif _is_marked(tokens) or last == ":":
+            choices = None
+        is_choice = goes_on or tokens[0] == "or" or (choices is not None and len(parts) > choices)
+        if is_choice and parts and found and (joined := either(parts[-1], found[0])):
+            parts[-1:] = [joined, *found[1:]]
+        else:
+            parts += found
+        goes_on = last == "or"
+        wanted = [p.text for p in found if isinstance(p, Condition) and p.kind != "excluded"]
+        if kind == "excluded" and is_item:
+            demanded.update(found)
+            including += wanted
+        elif wanted:
             including.append(tokens.text)
     lead = " ".join(tokens.text for tokens, _ in statements[: marked[0]])
     lead = min(lead, clean(text.strip().splitlines()[0]), key=len)  # a title, without the preamble
-    return (lead, " ".join(including), parts) if parts else None
+    return (lead, " ".join(including), with_alternatives(parts, demanded)) if parts else None
 
 
 def _statements(text: str) -> Iterator[tuple[str, bool]]:
@@ -161,7 +180,7 @@ def _items(
 ) -> list[Part]:
     end = next((at for at in range(start, end) if tokens.past(_ASIDE, at)), end)
     if kind == "excluded":
-        spans = items(tokens, start, end)
+        spans = _excluded_items(tokens, start, end)
     else:  # a list with "or" offers a choice, so it is one item
         said = tokens.words[start:end]
         mark = ";" if ";" in said[:-1] else "," if is_list and "or" not in said else ""
@@ -171,8 +190,20 @@ def _items(
     return [part for first, last in spans for part in _item(tokens, first, last, kind)]
 
 
+def _excluded_items(tokens: Tokens, start: int, end: int) -> list[tuple[int, int]]:
+    """A negation covers the choice after it: "not in humans or primates" is one item."""
+    spans: list[tuple[int, int]] = []
+    for first, last in items(tokens, start, end):
+        is_choice = tokens[first - 1] in ("or", "nor") or (start == 0 and "or" in tokens.words)
+        is_own = past_negation(tokens, first) or tokens.past(KINDS, first) or not is_choice
+        is_covered = spans and past_negation(tokens, spans[-1][0]) and not is_own
+        spans.append((spans.pop()[0] if is_covered else first, last))
+    return spans
+
+
 def _item(tokens: Tokens, first: int, last: int, kind: ConditionKind) -> list[Part]:
     parts: list[Part] = []
+    first += tokens[first] == "or"
     for at in range(first, last):
         if parts := [*_filter(tokens, at, first, kind)]:
             if kind == "excluded" or _PLAIN.issuperset(tokens.words[first:at]):
@@ -180,17 +211,18 @@ def _item(tokens: Tokens, first: int, last: int, kind: ConditionKind) -> list[Pa
             last = at
             break
     said = tokens.words[first:last]
-    if kind == "required" and any(tokens.past(_ORIGINAL, at) for at in range(first, last)):
+    is_wanted = kind == ("excluded" if past_negation(tokens, first) else "required")
+    if is_wanted and any(tokens.past(_ORIGINAL, at) for at in range(first, last)):
         return [*parts, Condition("reviews", "excluded")]
     if (
         not _ON_ACCESS.isdisjoint(said)
-        or "full text" in " ".join(said)
+        or any(phrase in " ".join(said) for phrase in ("full text", "peer reviewed"))
         or tokens.past(_LEADING_ON, last - 1)
     ):
         return parts
     brief = Tokens(_briefly(tokens, first, last, kind))
     is_verb = BASE_FORMS.get(brief[0]) == brief[0] and brief[0] not in _NOUNS
-    return [*parts, *filter(None, [condition(brief, 0, len(brief), kind, is_verb=is_verb)])]
+    return [*parts, *filter(None, [criterion(brief, kind, is_verb=is_verb)])]
 
 
 def _filter(tokens: Tokens, at: int, first: int, kind: ConditionKind) -> tuple[Part, ...]:

@@ -3,6 +3,7 @@
 from citewalk.core.request import Condition
 from citewalk.core.verbs import BASE_FORMS
 from citewalk.search.understanding import vocabulary as words
+from citewalk.search.understanding.framing import without_framing
 from citewalk.search.understanding.lists import ENDING_A_PHRASE, item_end, listed, negated_filter
 from citewalk.search.understanding.parts import Clause, Unchecked
 from citewalk.search.understanding.tokens import Phrases, Tokens
@@ -18,6 +19,9 @@ _OUTSIDE = Phrases("outside of? the?, outside the field/domain/area of")
 _BEFORE_A_DENIED_VERB = word_set(
     "is are was were be do does did has have had can could may might must should will would or 's"
 )
+_CLASSES = word_set("drugs medications medicines treatment therapy options strategies materials")
+_RESUMING = word_set("for in on about that which among against as used")
+_LONGEST_FRAME = 12
 _COMPARING = word_set("versus vs vs. compared")
 
 
@@ -62,7 +66,8 @@ def _exclusion(tokens: Tokens, at: int, *, is_head: bool) -> Clause | None:
     if (anywhere or is_head or is_plain) and (found := negated_filter(tokens, start)):
         return found
     is_of_kind = bool(tokens.past(words.KINDS, start + (tokens[start] in ("a", "any"))))
-    is_evident = is_plain and (is_of_kind or tokens[start] in PAPERS or tokens.spelt(at) == "NOT")
+    is_operator = tokens.spelt(at) == "NOT" and at > 0
+    is_evident = is_plain and (is_of_kind or tokens[start] in PAPERS or is_operator)
     is_evident |= tokens[at - 1] in PAPERS and (is_of_kind or tokens[at] == "not")
     if tokens[at] == "not":
         is_evident |= tokens[start] in PREPOSITIONS - {"to"}
@@ -79,6 +84,10 @@ def _exclusion(tokens: Tokens, at: int, *, is_head: bool) -> Clause | None:
     end = tokens.past(words.KINDS, start) if at == 0 else 0  # "anything but surveys on X"
     end = end if tokens[end] in ("on", "about") else 0
     clause = listed(tokens, start, "excluded", end=end, opens=not tokens.sentence_before(at))
+    if clause and anywhere and not end and _lacks_topic(tokens, at, clause.end):
+        if at == 0 and tokens[0].endswith("ing") and tokens[0] not in PAPERS and not is_of_kind:
+            return None  # "excluding outliers in regression"
+        clause = listed(tokens, start, "excluded", end=_thing_end(tokens, start, clause.end))
     # "No Language Left Behind" and "avoid overfitting in trees" are the whole request.
     is_all = at == 0 and clause and tokens[clause.end] in ("", ":") and not (anywhere or is_evident)
     return None if is_all else clause
@@ -140,10 +149,33 @@ def _other_than(tokens: Tokens, at: int, *, is_head: bool) -> Clause | None:
     clause = listed(tokens, start, "excluded", opens=not tokens.sentence_before(at))
     noun = tokens[at - 1]
     is_of_class = not (is_head or noun in PAPERS or tokens.past(words.KINDS, start))
+    if clause and (is_of_class or _lacks_topic(tokens, at, clause.end)):
+        clause = listed(tokens, start, "excluded", end=_thing_end(tokens, start, clause.end))
     if clause and is_of_class:
         wanted = f"{tokens.spelt(at - 1)} other than {tokens.spelt(start, clause.end)}"
         return Clause(clause.end, (Condition(wanted, "required"),))
     return clause
+
+
+def _lacks_topic(tokens: Tokens, at: int, end: int) -> bool:
+    """Whether the rest of the request names at most a class of things: "treatments", "papers"."""
+    if at > _LONGEST_FRAME or any(not tokens.is_break(n) for n in range(end, end + 3)):
+        return False
+    before = without_framing(tokens.spelt(0, at)).lower().split()
+    is_class = tokens[at - 1] in words.METHODS | _CLASSES and PREPOSITIONS.isdisjoint(before)
+    return is_class or PAPERS.issuperset(before)
+
+
+def _thing_end(tokens: Tokens, start: int, end: int) -> int:
+    """Where the topic goes on, as it does at "for" in "anything but zelomab for migraine"."""
+    if tokens[kind := tokens.past(words.KINDS, start)] in ("on", "about") and kind:
+        return kind
+    for at in range(start + 1, end - 1):
+        if tokens[at - 1] in PAPERS | {"based"}:  # "studies in mice" is one thing
+            break
+        if tokens[at] in _RESUMING or (tokens[at] == "to" and tokens[at + 1] in BASE_FORMS):
+            return at
+    return end
 
 
 def _outside(tokens: Tokens, at: int) -> Clause | None:

@@ -41,6 +41,7 @@ _TYPES = {
 LANGUAGES = {"english": "en", "german": "de", "french": "fr", "spanish": "es", "italian": "it"}
 LANGUAGES |= {"portuguese": "pt", "dutch": "nl", "chinese": "zh", "japanese": "ja"}
 LANGUAGES |= {"russian": "ru", "korean": "ko"}
+_ASKING_FOR = word_set("only me find list any recent")
 _WRITTEN_IN = Phrases("written/published/reported/available in the?")
 _CITES = Phrases("cite/cites/citing/cited/reference/references/referencing")
 _CITED_BY = Phrases("cited/referenced by/in, in the references/bibliography of")
@@ -126,7 +127,7 @@ def _type(tokens: Tokens, at: int, *, negated: bool, is_head: bool) -> Clause | 
         names.append(name)
         start = end + (tokens[end] in ("or", "and", "nor", ","))
     is_wanted = tokens.is_break(end) or tokens[end] in ("only", "on", "about", "that", "since")
-    is_asked = is_head or tokens[at - 1] in ("only", "me", "find", "list", "any", "for", "recent")
+    is_asked = is_head or tokens[at - 1] in _ASKING_FOR | {"for"}
     if not (names and (negated or (is_asked and is_wanted))):
         return None
     return Clause(end + (tokens[end] == "only"), (Filter("type", tuple(names), negated),))
@@ -136,18 +137,29 @@ def _language(tokens: Tokens, at: int, *, negated: bool, is_head: bool) -> Claus
     """Of the paper itself: "sentiment analysis in English" is a topic."""
     is_of_papers = tokens[at - 1] in PAPERS or is_head
     start = tokens.past(_WRITTEN_IN, at) if is_of_papers or negated else 0
-    start = start or at + (tokens[at] == "in" and tokens[at - 1] in PAPERS)
+    is_aside = is_head and at > 0 and tokens[at + 1] == "english" and tokens.is_break(at + 2)
+    start = start or at + (tokens[at] == "in" and (tokens[at - 1] in PAPERS or is_aside))
     word = tokens[start].removesuffix("-language")
     code = LANGUAGES.get(word.removeprefix("non-"))
     end = start + 1 + (tokens[start + 1] == "language")
     is_marked = word != tokens[start] or end > start + 1 or word.startswith("non-")
     follows_well = tokens[end] in PAPERS or (is_head and tokens[end] in BREAKS | {"only", "or"})
-    if not code or not (start > at or (is_marked and follows_well)):
+    if not code:
         return None
     codes = [code]
     while tokens[end] in ("or", "and", ",") and tokens[end + 1] in LANGUAGES:
         codes.append(LANGUAGES[tokens[end + 1]])
         end += 2
+    # "English literature" and "Chinese studies" are subjects.
+    is_asked = is_head or negated or tokens[at - 1] in _ASKING_FOR
+    is_of_text = is_asked and tokens[end] in ("papers", "articles", "publications")
+    is_of_text |= is_head and (
+        tokens[end] == "only" or (tokens[at - 1] == "only" and not tokens[end])
+    )
+    is_of_text |= code == "en" and tokens[at - 1] == "only" and tokens[end] in PAPERS
+    if not (start > at or is_of_text or (is_marked and follows_well)):
+        return None
+    end += tokens[end] == "only"
     if not (tokens.is_break(end) or tokens[end] in AFTER_A_FILTER):
         return None
     return Clause(end, (Filter("language", tuple(codes), negated != word.startswith("non-")),))

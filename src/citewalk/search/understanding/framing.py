@@ -35,8 +35,9 @@ _OPENING = pattern(
     rf"(?:{PAPERS} )+{_LEAD_IN}"
     rf"|(?:{_FILLER} )*(?:{PAPERS} )+(?=(?:{_AUXILIARY}|{ABOUT}|{_TREATING}ing) ){_LEAD_IN}"
     rf"|{_SEEKING}|(?:please |(?:can|could) you )*"
-    r"(?:(?:give|show|find|tell) me(?: about)?|i(?: am|'m) (?:looking for|after)) "
-    r"|(?:any|every)thing (?:on|about) |what(?: is|'s| do we) known? about )"
+    r"(?:(?:give|show|find|tell) me(?: about)?|i(?: am|'m) (?:looking for|after)"
+    r"|i (?:need|want)(?! to )) "
+    r"|(?:any|every)thing (?:on|about|for) |what(?: is|'s| do we) known? about )"
 )
 # "RAG papers" asks for RAG, but "summarization of scientific papers" is about papers.
 _CLOSING = pattern(r"^(\S+) papers$|,? please[.?!]?$")

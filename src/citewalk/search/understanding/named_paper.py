@@ -16,7 +16,9 @@ def pasted_id(text: str) -> str:
 
 
 def is_named(request: Request, paper: Paper) -> bool:
-    if pasted := request.named_id or pasted_id(request.text):
+    if request.named_id:
+        return any(id in paper.ids for id in request.named_ids)
+    if pasted := pasted_id(request.text):
         return pasted in paper.ids
     if request.text in paper.ids:
         return True

@@ -24,6 +24,7 @@ _RELATIVE = frozenset(
     {"best", "latest", "last", "newest", "recent", "most", "top", "right", "survey"}
 )
 _LONGEST_NAME = 4
+_MOST_NAMES = 10
 _NO_CLAIM = 9
 _FEW = 3
 _MANY = 5
@@ -42,7 +43,24 @@ _LEADING_AWAY = r" (?:using|on|with|to|from|than|that|which|like|as|by|in|includ
 _APPOSITION = rf"(?:(?!{_LEADING_AWAY})[^.()]){{1,120}}?"
 
 
-def asked_name(text: str) -> str:
+def asked_names(text: str) -> tuple[str, ...]:
+    """Also of several: "the BERT paper and the GPT-3 paper", "the BERT and GPT-3 papers"."""
+    text = text.rstrip(" .?!")
+    pieces = re.split(r",? (?:and|or|&|plus) |, ", text.removesuffix(" please").rstrip(","))
+    if 1 < len(pieces) <= _MOST_NAMES:
+        if pieces[-1].endswith(" papers") and re.search(r"\b[Tt]he ", pieces[0]):
+            pieces[-1] = pieces[-1].removesuffix(" papers")
+            pieces = [pieces[0], *(f"the {each.removeprefix('the ')}" for each in pieces[1:])]
+            names = [_asked_name(f"{each} paper") for each in pieces]
+            names = [name if re.search(r".[A-Z0-9]", name) else "" for name in names]
+        else:
+            names = [*map(_asked_name, pieces)]
+        if all(names):
+            return tuple(dict.fromkeys(names))
+    return tuple(filter(None, [_asked_name(text)]))
+
+
+def _asked_name(text: str) -> str:
     """The name in "the BERT paper", "the paper that introduced LoRA" or "the paper titled X"."""
     tokens = Tokens(text.rstrip(" .?!").removesuffix(" please").rstrip(","))
     at = tokens.skip(_ASKING, 0)
@@ -62,7 +80,7 @@ def asked_name(text: str) -> str:
     name = tokens.words[start:end]
     is_short = 0 < len(name) <= _LONGEST_NAME and STOP_WORDS.isdisjoint((name[0], name[-1]))
     is_title = len(name) > 2 and tokens.is_capitalised(start) and not paper
-    is_name = (is_short or is_title) and _RELATIVE.isdisjoint(name)
+    is_name = (is_short or is_title) and _RELATIVE.isdisjoint(name) and "paper" not in name[1:]
     return tokens.spelt(start, end) if is_name else ""
 
 

@@ -10,7 +10,7 @@ from citewalk.core.request import Filter
 from citewalk.core.verbs import BASE_FORMS
 from citewalk.search.understanding.parts import Clause, Period
 from citewalk.search.understanding.tokens import Phrases, Tokens
-from citewalk.search.understanding.vocabulary import AFTER_A_FILTER, PAPERS, word_set
+from citewalk.search.understanding.vocabulary import AFTER_A_FILTER, PAPERS, PEOPLE, word_set
 
 _YEAR = re.compile(r"(?:19|20)\d\d(?:-\d\d){0,2}")
 _DECADE = re.compile(r"(?:19|20)\d0s")
@@ -29,9 +29,14 @@ _ONWARDS = Phrases(
 )
 _BACKWARDS = Phrases("and/or earlier/before/older")
 _LATELY = Phrases("in/from/within/of/over/during? the? last/past")
+_OLDER = Phrases("older than")
 _THIS_YEAR = Phrases("from? this/last year")
 _NUMBERS = "one two three four five six seven eight nine ten".split()  # noqa: SIM905
 _BEFORE_A_YEAR = word_set("a an the any all me find list some")
+_SIDES = word_set("before after during pre post since")
+_VERSUS = word_set("versus vs vs.")
+# "The last year of life" is counted back from an event, not from today.
+_ANCHORING = word_set("of before prior preceding among")
 _EARLIEST_LIKELY_FILTER = 2010
 _DAY = timedelta(days=1)
 
@@ -44,6 +49,8 @@ def read_period(tokens: Tokens, at: int, *, negated: bool, is_head: bool) -> Cla
         return None
     end, period = found
     follows = tokens[end]
+    if _is_compared(tokens, start, end):
+        return None
     # A year with a noun after it belongs to the topic, as in "after the 2008 crisis".
     is_whole = tokens.is_break(end) or follows in AFTER_A_FILTER or _is_participle(follows)
     if start == at and not is_whole:
@@ -109,8 +116,10 @@ def _lately(tokens: Tokens, at: int) -> tuple[int, Period] | None:
     now = datetime.now(UTC).year
     if end := tokens.past(_THIS_YEAR, at):
         year = now - (tokens[end - 2] == "last")
-        return end, years(year, year)
-    if not (end := tokens.past(_LATELY, at)):
+        return None if tokens[end] in _ANCHORING else (end, years(year, year))
+    is_age = tokens[at - 1] in ("no", "not", "nothing") and PEOPLE.isdisjoint(tokens.words[:60])
+    older = tokens.past(_OLDER, at) * is_age
+    if not (end := older or tokens.past(_LATELY, at)):
         return None
     number, span = tokens[end], {"year": 1, "decade": 10}.get(tokens[end])
     if not span and tokens[end + 1] == "years":
@@ -119,7 +128,13 @@ def _lately(tokens: Tokens, at: int) -> tuple[int, Period] | None:
             span = _NUMBERS.index(number) + 1
         elif re.fullmatch(r"[0-9]{1,2}", number):
             span = int(number)
-    return (end + 1, Period(date(now - span, 1, 1), None)) if span else None
+    is_published = tokens[at - 1] == "published" or tokens[end + 2] in PAPERS
+    if tokens[end + 1] in _ANCHORING and not is_published:
+        return None
+    if not span:
+        return None
+    edge = date(now - span, 1, 1)
+    return end + 1, Period(None, edge) if older else Period(edge, None)
 
 
 def _span(tokens: Tokens, at: int) -> tuple[int, Period] | None:
@@ -158,6 +173,16 @@ def _is_of_publication(tokens: Tokens, at: int, end: int, period: Period, *, is_
         return period.before is None
     edge = period.after or period.before
     return not (period.before and edge) or edge.year >= _EARLIEST_LIKELY_FILTER
+
+
+def _is_compared(tokens: Tokens, start: int, end: int) -> bool:
+    """Both sides of a date are the topic: "before and after 2020", "pre-2020 vs post-2020"."""
+    if tokens[start - 1] in _VERSUS or (tokens[end] in _VERSUS and _bound(tokens, end + 1)):
+        return True
+    other = start - 2 - (tokens[start - 2] in (",", "-"))
+    is_second = tokens[start - 1] in ("and", "or") and tokens[other] in _SIDES
+    is_first = tokens[start] in _SIDES and tokens[end - 1] == "after"
+    return is_second or (is_first and tokens[start] != "since")
 
 
 def _is_participle(word: str) -> bool:

@@ -12,7 +12,9 @@ from citewalk.core.text import clean, content_words, title_key, words
 from citewalk.search.understanding import require_short, understand
 from citewalk.search.understanding.named_paper import pasted_id
 from citewalk.text.boolean import wanted_words
-from citewalk.text.boolean_syntax import fault_in, is_boolean, parse_boolean
+from citewalk.text.boolean_intent import is_boolean
+from citewalk.text.boolean_lines import joined_lines
+from citewalk.text.boolean_syntax import fault_in, parse_boolean
 
 if TYPE_CHECKING:
     from citewalk.library.library import Library
@@ -46,7 +48,8 @@ def request_of(spec: SearchSpec, library: "Library | None") -> Request:
         request = replace(as_it_stands(" ".join(content_words(text))), named=id)
     elif not spec.verbatim and is_title and is_title(text):
         request = as_it_stands(text)  # a title's "without", years and names are no conditions
-    elif spec.verbatim or (is_boolean(text) and not fault_in(text)):
+    elif (lines := joined_lines(spec.query)) or spec.verbatim or _is_query(text):
+        text = lines or text
         query = parse_boolean(text)
         return replace(as_it_stands(" ".join(wanted_words(query))), boolean=str(query))
     else:
@@ -57,6 +60,10 @@ def request_of(spec: SearchSpec, library: "Library | None") -> Request:
     if not (words(request.keywords) or request.authors or spec.like or any(leads)):
         raise UsageError("The request names no topic. Describe the papers that you need.")
     return request
+
+
+def _is_query(text: str) -> bool:
+    return is_boolean(text) and not fault_in(text)
 
 
 def _is_title(library: "Library", text: str) -> bool:

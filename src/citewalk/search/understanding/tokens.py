@@ -8,7 +8,7 @@ _TOKEN = re.compile(
     r"""
       "[^"]{1,400}" | “[^”]{1,400}”                             # what is quoted is one word
     | (?:https?://|(?:doi|arxiv|pmid)(?::[ ]?|[ ](?=\d))|10\.\d{4,9}/)\S*\w    # and so is an id
-    | \d{4}(?=-\d{4}\b) | (?:pre|post)-(?=\d{4}\b)
+    | \d{4}(?=-(?:\d{4}|present|now)\b) | (?:pre|post)-(?=\d{4}\b)
     | (?:e\.g|i\.e|al|vs|st|spp?)\.
     | (?-i:(?:[A-Z]\.){2,4}(?=[ ][a-z])|[A-Z]\.[ ]?(?!not|exclu|only|please|skip|but)[a-z]{3,})
     | [^\W_]+?(?=n['’]t\b) | n['’]t\b | ['’](?:s|m|d|re|ve)\b | can(?=not\b)

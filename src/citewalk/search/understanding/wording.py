@@ -27,6 +27,10 @@ _FILLER = Phrases(
 _SUBJECTS = word_set("that which it they anything those ones not must should to and")
 _LINKS = PREPOSITIONS | RELATIVES | word_set("without lacking not if when based is was were are")
 _ABSENT = Phrases("without, lacking, with no, not")
+_NEGATING = Phrases(
+    "no, not, neither, without, lacking, with no, lack/absence of, "
+    "do/does/did/must/should/is/are/was/were not, has/have/had no, has/have not been"
+)
 _TRAILING = word_set(
     "ones stuff please only either thanks etc though too and or but that which are is"
 )
@@ -93,6 +97,8 @@ def condition(
     while at < end - 1:
         if (past := tokens.past(DENYING, at) or tokens.past(NOT_BEING, at)) and at > start:
             kind, is_verb = _OPPOSITE.get(kind, kind), bool(tokens.past(DENYING, at))
+        elif tokens.spelt(at) == "NO" and not tokens.text.isupper():
+            break
         elif tokens[at] == "no" or (tokens[at] == "not" and at == start):
             kind, past = "excluded", at + 1  # a list may repeat it: "no mice, no rats"
         elif past := tokens.past(_ABSENT, at):
@@ -108,6 +114,30 @@ def condition(
         text = text.replace(" and ", " or ")
     says_something = set(content_words(text)) - _MEANINGLESS or "US" in text.split()
     return Condition(text, kind) if says_something else None
+
+
+def past_negation(tokens: Tokens, at: int) -> int:
+    """Where the negation that opens a criterion ends; 0 if none does, as in "NO synthase"."""
+    if tokens.spelt(at) == "NO" and not tokens.text.isupper():
+        return 0
+    return tokens.past(_NEGATING, at + (tokens[at] in _MEANINGLESS))
+
+
+def criterion(tokens: Tokens, kind: ConditionKind, *, is_verb: bool = False) -> Condition | None:
+    """One that stands alone, so its negation is its own: to exclude "not X" is to require X."""
+    if not (start := past_negation(tokens, 0)):
+        last = len(tokens) - 1 - (tokens[len(tokens) - 1] == ".")
+        is_denied = tokens[last - 1] == "not" and tokens[last].endswith("ed") and 1 < last < 7
+        if is_denied and kind != "preferred" and (verb := BASE_FORMS.get(tokens[last])):
+            thing = condition(tokens, 0, last - 1 - (tokens[last - 2] in ("was", "were")), kind)
+            # "Mortality not reported"
+            return thing and Condition(f"{third_person(verb)} {thing.text}", _OPPOSITE[kind])
+        return condition(tokens, 0, len(tokens), kind, is_verb=is_verb)
+    if kind == "preferred":
+        return Condition(tokens.text, kind)
+    is_verb = tokens[start - 2] in ("do", "does", "did", "must", "should")
+    found = condition(tokens, start, len(tokens), _OPPOSITE[kind], is_verb=is_verb)
+    return found and Condition(found.text.replace(" nor ", " or "), found.kind)
 
 
 def _past_papers(tokens: Tokens, at: int) -> int:
