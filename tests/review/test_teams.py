@@ -111,7 +111,7 @@ def test_a_packed_review_names_no_server_and_a_damaged_one_is_refused(run, tmp_p
         *(gzip.compress(json.dumps(b).encode()) for b in broken),
     ):
         file.write_bytes(content)
-        assert "not a packed review" in citewalk("runs", "unpack", file).error(1)
+        assert "not a packed review" in citewalk("runs", "unpack", file).error(2)
     assert runs("list")["runs"] == []
     server = "http://127.0.0.1:1/theirs"
     packed["header"]["options"] |= {"model": "openai:x", "base_url": server, "library": server}

@@ -13,7 +13,7 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from citewalk.core.errors import CitewalkError
+from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.settings import home
 from citewalk.core.spec import AgentModels, options_of
 from citewalk.core.text import clean
@@ -170,7 +170,7 @@ def _read(content: bytes, name: str) -> _Contents:
         AttributeError,
         RecursionError,
     ):
-        raise CitewalkError(
+        raise UsageError(
             f"{name} is not a packed review, or is damaged. Make one with: citewalk runs pack"
         ) from None
 

@@ -184,7 +184,7 @@ def undo_decision(run: Stored) -> Undone:
 @router.get("/{run}/links")
 def get_links(run: Stored) -> schemas.Links:
     """Every citation that the run followed."""
-    return schemas.Links(links=run.links())
+    return schemas.Links(links=list(map(list, run.links())))
 
 
 @router.get("/{run}/why")

@@ -98,7 +98,7 @@ class Marks(BaseModel):
 
 
 class Links(BaseModel):
-    links: list[tuple[str, str]] = Field(description="The citing paper's id and the cited one's.")
+    links: list[list[str]] = Field(description="The citing paper's id and the cited one's.")
 
 
 class Export(_Input):
