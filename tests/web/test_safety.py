@@ -62,10 +62,11 @@ def test_wrong_usage_is_refused_before_anything_listens(options, cause):
     assert cause in citewalk("serve", "--demo", *options).error(2)
 
 
-def test_a_taken_port_and_a_missing_library_are_named(api, tmp_path):
+def test_a_taken_port_and_a_folder_of_other_things_are_named(api, tmp_path):
     port = api.url.rpartition(":")[2]
     assert "Choose another --port" in citewalk("serve", "--demo", "--port", port).error(1)
-    assert "no library" in citewalk("serve", "--library", tmp_path / "typo", "--port", 0).error(1)
+    (tmp_path / "thesis.tex").touch()
+    assert "no library" in citewalk("serve", "--library", tmp_path, "--port", 0).error(1)
 
 
 def test_no_request_names_a_path_an_address_or_a_model(api, server, tmp_path):
