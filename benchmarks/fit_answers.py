@@ -125,6 +125,14 @@ def fit_lists(sets: Sets) -> None:
         for each in weighed(sets, case)
     )
     fit("item", examples, penalty=3)
+    lacking = [sets.searched(row, answerable=False) for row in sets.bioasq("list", True)[::3]]
+    signs = "margin unanswerable relevance near_share names_missing strength"
+    examples = (
+        binary(only(attempt.features, signs), case.is_answerable)
+        for case, attempt in attempts(sets, [*cases, *lacking])
+        if attempt.answer.items
+    )
+    fit("listed", examples, penalty=0.5)
 
 
 def fit_yes_or_no(sets: Sets) -> None:

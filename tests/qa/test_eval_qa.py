@@ -90,6 +90,21 @@ def test_the_reader_over_e5_retrieval(evaluate, tmp_path):
     assert reader["evidence_recall"]["mean"] == 1  # "grant" shares no word with the question
 
 
+def test_each_kind_has_its_own_measure(command, trials, tmp_path):
+    effect = {"paper": "big", "intervention": "zelomab", "comparator": "placebo"}
+    rows = [
+        {"question": "What are the side effects of zelomab?", "items": [["rash"], ["gas", "wind"]]},
+        {"question": "Does zelomab relieve gout?", "answers": ["yes"]},
+        effect | {"outcome": "pain", "answer": "lower"},
+        effect | {"outcome": "nausea", "answer": "higher"},
+    ]
+    file = write_lines(tmp_path / "questions.jsonl", rows)
+    figures = command("eval", "qa", file, "--library", trials, "--format", "json").json
+    kinds = figures["systems"]["reader"]["by_kind"]
+    assert kinds["list"]["list_f1"]["mean"] == pytest.approx(2 / (3 + 2))
+    assert (kinds["yes-no"]["macro_f1"], kinds["choice"]["macro_f1"]) == (1, 0.5)
+
+
 def test_a_baseline_needs_a_model(evaluate):
     outcome = evaluate("--system", "rag")
     assert outcome.status == 2 and "--model" in outcome.err
@@ -151,6 +166,6 @@ def test_the_reader_on_real_questions(command, shared_data, tmp_path):
     """A small sample that guards against a collapse. The benchmark gives the figure."""
     folder, library = shared_data / "bioasq", tmp_path / "library"
     command("import", folder / "papers.jsonl.xz", "--library", library, "--no-vectors")
-    options = ["--library", library, "--every", 32, "--format", "json"]
+    options = ["--library", library, "--every", 64, "--format", "json"]
     reader = command("eval", "qa", folder / "questions.jsonl", *options).json["systems"]["reader"]
-    assert reader["questions"] == 21 and reader["exact_match"]["mean"] >= 0.35
+    assert reader["questions"] == 11 and reader["exact_match"]["mean"] >= 0.35

@@ -65,10 +65,19 @@ def test_with_no_model_each_cell_has_its_quote_and_place_or_is_not_stated(comman
     assert "No full text was at hand for 1 paper of 3" in outcome.err
     assert "not stated" in command("extract", "last").out
 
-    command("extract", run, "--correct", "brief", "N", "=1+1", "--output", tmp_path / "t.xlsx")
+    command(
+        "extract",
+        run,
+        "--correct",
+        "small|n|17",
+        "--correct",
+        "brief | N | =1+1",
+        "--output",
+        tmp_path / "t.xlsx",
+    )
     sheet = load_workbook(tmp_path / "t.xlsx").active
     assert {cell.data_type for row in sheet for cell in row if cell.value} == {"s"}
-    assert {cell.value for cell in sheet["C"]} == {"n", "212", "18", "=1+1"}
+    assert {cell.value for cell in sheet["C"]} == {"n", "212", "17", "=1+1"}
     text = command("extract", run, "--format", "csv").out
     lines = {line["id"]: line for line in csv.DictReader(io.StringIO(text))}
     assert (lines["brief"]["n"], lines["brief"]["n: by"]) == ("'=1+1", "user")
@@ -82,6 +91,7 @@ def test_a_correction_outranks_and_survives_every_rerun(run, model, server):
     stored.correct("small", "n", None)
     table = citewalk.extract(run, {"N": "How many patients took part?"}, **model)
     assert values(table, "N") == {"big": "210", "small": None, "brief": None}
+    assert "keeps 2 corrections" in table.warnings[-1]
     stored.remove("n")
     assert values(citewalk.extract(run, SIZE))["big"] == "210"
     stored.reset("big", "n")
@@ -112,6 +122,9 @@ def test_a_full_text_that_arrives_later_is_read_and_an_invention_is_not_stated(
     server.replies["ask"] = read
     citewalk.import_papers([big], library, vectors=False)
     assert values(citewalk.extract(run, **model)) == {"big": "212"}
+    with citewalk.open_library(library) as stored:
+        stored.remove_import(next(each.id for each in stored.imports() if each.full_texts))
+    assert values(citewalk.extract(run, **model)) == {"big": None}
 
 
 @pytest.mark.parametrize(
@@ -123,6 +136,7 @@ def test_a_full_text_that_arrives_later_is_read_and_an_invention_is_not_stated(
         (["--column", SIZE, "--column", "N: Which drug?"], "Two columns"),
         (["--column", "d: Which design? [open | open]"], "different choices"),
         (["--column", SIZE, "--format", "xlsx"], "--output"),
+        (["--column", SIZE, "--output", "t.xls"], ".xlsx"),
         (["--remove", "n"], 'no column "n"'),
         ([], "no column yet"),
     ],

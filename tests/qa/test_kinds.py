@@ -1,7 +1,7 @@
 """Yes or no, lists, choices and no answer at all, from abstracts and full texts."""
 
 import pytest
-from agents.scripted import prompt_of
+from agents.scripted import make_library, prompt_of
 from hypothesis import given
 from hypothesis import strategies as st
 from qa.trials import ENROLLED, NAUSEA, PAIN
@@ -107,6 +107,33 @@ def test_the_direction_of_an_effect(trials, outcome, choice, quote):
     choices = ["increased", "reduced", "unchanged"]
     answer = citewalk.ask(question, library=trials, papers=["big"], choices=choices)
     assert (answer.answer, answer.evidence[0].quote if choice else None) == (choice, quote)
+
+
+@pytest.mark.parametrize(
+    ("question", "expected"),
+    [
+        ("Were headache days higher or lower with placebo than with zelomab?", "higher"),
+        ("Were headache days higher with placebo than with zelomab?", "yes"),
+        ("Were headache days higher with zelomab than with placebo?", "no"),
+        ("Did zelomab reduce headache days?", "yes"),
+        ("Was mortality lower with zelomab than placebo?", None),
+        ("Were headache days higher or lower with tarvastat than with placebo?", None),
+        ("How many were randomised to placebo?", None),
+    ],
+)
+def test_an_answer_keeps_to_the_groups_and_the_outcome_asked_for(tmp_path, question, expected):
+    abstract = (
+        "We randomised 210 adults with migraine to zelomab or placebo. "
+        "Headache days were lower with zelomab than placebo (p<0.001)."
+    )
+    library = make_library(tmp_path, [{"id": "p", "abstract": abstract}])
+    assert citewalk.ask(question, library=library, papers=["p"]).answer == expected
+
+
+def test_a_direction_is_not_forced_where_nothing_changed(trials):
+    question = "Was nausea higher or lower with zelomab than with placebo?"
+    answer = citewalk.ask(question, library=trials, papers=["big"])
+    assert (answer.kind, answer.answer, answer.nearest[0].quote) == ("choice", None, NAUSEA)
 
 
 @pytest.mark.parametrize(

@@ -13,7 +13,7 @@ from citewalk.core.ids import canonical_id
 from citewalk.core.paper import Paper
 from citewalk.core.settings import home
 from citewalk.core.spec import Location, checked
-from citewalk.core.text import clean, count, shorten, title_key
+from citewalk.core.text import clean, count, fold, shorten, title_key
 from citewalk.models.language.opening import refuse_without_model
 from citewalk.qa.by_model import open_reader
 from citewalk.qa.tables import filling
@@ -37,6 +37,7 @@ class StoredTable:
 
     def __init__(self, run: "StoredRun") -> None:
         self.run = run
+        self._reworded: list[str] = []
 
     def read(self) -> Table:
         """The table as it stands, without reading any paper."""
@@ -48,7 +49,11 @@ class StoredTable:
         listed = read_columns(Path(checked("file", file, Path))) if file is not None else []
         given = columns_from([*listed, *columns_from(columns)])
         with self._store() as store:
+            before = {fold(each.name): each for each in store.columns()}
             store.add(given)
+        self._reworded += [
+            c.name for c in given if before.get(fold(c.name), c).question != c.question
+        ]
         return given
 
     def remove(self, column: str) -> None:
@@ -83,7 +88,7 @@ class StoredTable:
                 progress=progress or (lambda *_: None),
             )
             table = store.table(papers, columns)
-        return replace(table, warnings=(*warnings, *_cautions(table, papers)))
+        return replace(table, warnings=(*warnings, *_cautions(table, papers), *self._stale(table)))
 
     fill = blocking(fill_async)
 
@@ -101,6 +106,15 @@ class StoredTable:
         """Take a correction back."""
         with self._store() as store:
             store.reset(self._paper(paper), checked("column", column, str))
+
+    def _stale(self, table: Table) -> Iterable[str]:
+        for name in self._reworded:
+            cells = (row.cells[name] for row in table.rows if name in row.cells)
+            if kept := sum(cell.by in (USER, ASSISTANT) for cell in cells):
+                yield (
+                    f'"{name}" has a new question, and keeps {count(kept, "correction")} made for '
+                    "the old one. Check them, or give the column another name."
+                )
 
     def _paper(self, given: str | Paper | RankedPaper) -> Paper:
         name = clean(name_of(given))

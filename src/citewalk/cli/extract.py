@@ -45,8 +45,8 @@ def extract(
         list[str] | None, _option(help="Take this column out. Repeatable.", metavar="NAME")
     ] = None,
     correct: Annotated[
-        tuple[str, str, str] | None,
-        _option(help="Put your own value in a cell.", metavar="PAPER NAME VALUE"),
+        list[str] | None,
+        _option(help='Your value for a cell: "PAPER | NAME | VALUE". Repeatable.', metavar="TEXT"),
     ] = None,
     source: Annotated[
         list[str] | None,
@@ -67,14 +67,19 @@ def extract(
     """
     from citewalk._api import Session
 
-    format = _format_for(format, output)
+    format, corrections = (
+        _format_for(format, output),
+        [each.split("|", 2) for each in correct or ()],
+    )
+    if any(len(parts) < 3 for parts in corrections):
+        raise UsageError('Write --correct as "PAPER | NAME | VALUE".')
     with Session(Setup(sources=source or (), **chosen)) as session, progress_bars() as bars:
         stored = session.table(run)
         given = stored.add(column or (), columns)
         for name in remove or ():
             stored.remove(name)
-        if correct:
-            stored.correct(*correct)
+        for paper, name, value in corrections:
+            stored.correct(paper.strip(), name, value)
         table = stored.fill(given, lambda done, total: bars("Reading cells", done, total))
     for warning in table.warnings:
         warn(warning)
@@ -91,9 +96,9 @@ def extract(
 def _format_for(format: Format | None, output: Path | None) -> Format:
     check_output(output)
     ending = output.suffix[1:].lower() if output else "table"
-    chosen = format or next((each for each in Format if each == ending), Format.CSV)
+    chosen = format or next((each for each in Format if each == ending), Format.TABLE)
     if output and chosen == Format.TABLE:
-        raise UsageError("A file takes --format csv, xlsx or json.")
+        raise UsageError("Name a .csv, .xlsx or .json file, or give one of these as --format.")
     if not output and chosen == Format.XLSX:
         raise UsageError("An xlsx file needs a name. Add --output FILE.xlsx.")
     return chosen

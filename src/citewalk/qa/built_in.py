@@ -15,7 +15,7 @@ from citewalk.workspace import Workspace
 THRESHOLDS = {
     "right": 0.33,
     "right_in_paper": 0.45,
-    "first_item": 0.08,
+    "listed": 0.7,
     "item": 0.25,
     "list": 0.0,
     "on_topic": 0.3,
@@ -50,29 +50,19 @@ def attempt(
 ) -> Attempt:
     """`named` papers were chosen by the user, so the question need not say what they are about."""
     blank = Answer(question.text, None, (), BUILT_IN, kind=question.kind, confidence=0.0)
-    is_effect = bool(effects.directions_of(question.choices))
-    findings = effects.findings(question, texts, workspace.cross_encoder) if is_effect else []
-    if is_effect:
-        findings = [pair for pair in findings if named or pair[0].relevance >= _LEAST_RELEVANCE]
-        read = [sentence for sentence, _ in findings]
-    else:
-        read = bearing_sentences(question, texts, workspace, named=named)
+    if verdicts.is_polar(question) and (claim := effects.claim_in(question, named=named)):
+        return _on_claim(question, claim[0], _on_effect(blank, claim[1], texts, workspace, named))
+    if effects.directions_of(question.choices):
+        return _on_effect(blank, question, texts, workspace, named)
+    read = bearing_sentences(question, texts, workspace, named=named)
     nearest, checker = cited(read, named)[:NEAREST], workspace.checker
     if not read:
         return Attempt(blank)
     is_about = _is_about(question, read, named)
     if question.choices:
         ask = verdicts.on_yes_or_no if verdicts.is_polar(question) else verdicts.on_choices
-        vote = (
-            verdicts.on_direction(question, findings, checker)
-            if is_effect
-            else ask(question, read, checker)
-        )
-        if is_effect and named:
-            gate, features = "reported", effects.how_reported(findings)
-        else:
-            gate = "stated" if named else "on_topic"
-            features = how_near(question, [ballot.sentence for ballot in vote.ballots])
+        vote, gate = ask(question, read, checker), "stated" if named else "on_topic"
+        features = how_near(question, [ballot.sentence for ballot in vote.ballots])
         answer = _verdict(blank, question, vote, is_about * fitted.chance(gate, features), named)
         return Attempt(answer, nearest, gate, features)
     if not (weighed := phrases.weigh(question, read, workspace.reader, checker, named=named)):
@@ -82,9 +72,12 @@ def attempt(
     if question.kind == "list":
         # Items are weighed against each other, so the best must also hold up on its own.
         answer = _list(blank, question, weighed, named)
-        if confidence < THRESHOLDS[gate if named else "first_item"]:
-            return Attempt(replace(answer, confidence=confidence), nearest, gate)
-        return Attempt(answer, nearest, "list")
+        if not named:
+            gate, confidence = "listed", round(is_about * fitted.chance("listed", best.features), 3)
+        if confidence < THRESHOLDS[gate]:
+            answer = replace(answer, confidence=round(confidence * (answer.confidence or 0), 3))
+            return Attempt(answer, nearest, gate, best.features)
+        return Attempt(answer, nearest, "list", best.features)
     answer = replace(
         blank,
         answer=best.candidate.text,
@@ -92,6 +85,33 @@ def attempt(
         confidence=confidence,
     )
     return Attempt(answer, nearest, gate, best.features)
+
+
+def _on_effect(
+    blank: Answer, question: Question, texts: Sequence[Text], workspace: Workspace, named: bool
+) -> Attempt:
+    found = effects.findings(question, texts, workspace.cross_encoder)
+    found = [pair for pair in found if named or pair[0].relevance >= _LEAST_RELEVANCE]
+    nearest = cited((sentence for sentence, _ in found), named)[:NEAREST]
+    if not (found := [pair for pair in found if effects.is_mentioned(question, pair[0].source)]):
+        return Attempt(blank, nearest)
+    vote = verdicts.on_direction(question, found, workspace.checker)
+    gate, features = "reported", effects.how_reported(found)
+    if not named:
+        gate, features = "on_topic", how_near(question, [each.sentence for each in vote.ballots])
+    answer = _verdict(blank, question, vote, fitted.chance(gate, features), named)
+    return Attempt(answer, nearest, gate, features)
+
+
+def _on_claim(question: Question, claimed: str, effect: Attempt) -> Attempt:
+    """Yes if the effect went the way that the question says."""
+    if effect.answer.answer is None:
+        return effect
+    word = "yes" if effect.answer.answer == claimed else "no"
+    [choice] = (each for each in question.choices if each.lower() == word)
+    # Against a "no" speaks only the claimed direction, which the vote does not single out.
+    against = effect.answer.against if word == "yes" else ()
+    return replace(effect, answer=replace(effect.answer, answer=choice, against=against))
 
 
 def bearing_sentences(
@@ -145,7 +165,7 @@ def _verdict(
     chances = vote.chances()
     winner = chances.index(max(chances))
     backing, opposing = vote.sides(winner)
-    if not backing:  # a compromise that no sentence states
+    if not backing or winner >= len(question.choices):  # no sentence's view, or not on offer
         return blank
     return replace(
         blank,

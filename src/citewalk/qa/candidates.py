@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import NamedTuple
 
 from citewalk.core.text import STOP_WORDS, content_words, words
@@ -30,6 +31,7 @@ _SEPARATOR = re.compile(
 )
 _ASIDE = re.compile(r" ?[(\[][^()\[\]]*[)\]]")
 _SHORT_FORM = re.compile(r" \(([\w-]{2,12})[),;]")
+_ITEM_END = re.compile(rf"[.:)](?: |$)| (?:{'|'.join(sorted(STOP_WORDS))}) ")
 _ITEM_WORDS = 5
 
 
@@ -92,7 +94,11 @@ def candidates(
         for sentence, span in _placed(spans, reading):
             marks = (_items if question.kind == "list" else _forms)(sentence, span)
             for mark in marks:
-                if fits(question, mark.text) and "…" not in mark.text:
+                if (
+                    fits(question, mark.text)
+                    and "…" not in mark.text
+                    and not _is_total(question, mark)
+                ):
                     key = key_of(mark.text)
                     pooled.setdefault(key, Candidate(key)).marks.append(mark)
     for each in pooled.values():
@@ -142,6 +148,14 @@ def describe(
     return [features(each) for each in every]
 
 
+def _is_total(question: Question, mark: Mark) -> bool:
+    """ "210 were given A or B" does not say how many were given A."""
+    text, asked = mark.sentence.text, stems(question.plain)
+    pairs = re.findall(r"([\w-]+) or ([\w-]+)", text.partition(mark.text)[2])
+    names_one = any(bool(stems(one) & asked) != bool(stems(other) & asked) for one, other in pairs)
+    return names_one and question.plain.lower().startswith("how many") and "each" not in words(text)
+
+
 def _placed(spans: list[Span], reading: Sequence[Sentence]) -> Iterator[tuple[Sentence, Span]]:
     """Each span in the one sentence that holds it."""
     start = 0
@@ -168,22 +182,25 @@ def _items(sentence: Sentence, span: Span) -> Iterator[Mark]:
     )
     for part in _SEPARATOR.split(text[span.start : span.end]):
         yield Mark(_item(part), sentence, span)
-    for part in (
-        _SEPARATOR.split(after)[1:]
-        if _SEPARATOR.match(after := text[span.end :].lstrip("\0"))
-        else ()
-    ):
-        opening = re.split(rf"[.:)](?: |$)| (?:{'|'.join(sorted(STOP_WORDS))}) ", part)[0]
-        if len(opening.split()) > _ITEM_WORDS or words(opening)[:1] in (["which"], ["but"]):
-            break
-        yield Mark(_item(opening), sentence, span, beside=True)
-        if opening != part:
-            break
-    before = _SEPARATOR.split(text[: span.start])
-    for part in reversed(before[1:-1]) if not before[-1].strip() else ():
-        if len(part.split()) > _ITEM_WORDS:
-            break
+    for part in (*_following(text[span.end :].lstrip("\0")), *_preceding(text[: span.start])):
         yield Mark(_item(part), sentence, span, beside=True)
+
+
+def _following(text: str) -> Iterator[str]:
+    """The last item runs on into the rest of the sentence, and is cut at a function word."""
+    for part in _SEPARATOR.split(text)[1:] if _SEPARATOR.match(text) else ():
+        item = _ITEM_END.split(part)[0]
+        if len(item.split()) > _ITEM_WORDS or words(item)[:1] in (["which"], ["but"]):
+            return
+        yield item
+        if item != part:
+            return
+
+
+def _preceding(text: str) -> Iterator[str]:
+    *parts, last = _SEPARATOR.split(text)
+    nearest_first = () if last.strip() else parts[:0:-1]
+    return takewhile(lambda part: len(part.split()) <= _ITEM_WORDS, nearest_first)
 
 
 def _item(part: str) -> str:

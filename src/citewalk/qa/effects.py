@@ -42,18 +42,60 @@ _AGAINST = r"\b(?:than|versus|vs|(?:compared|comparison|relative) (?:with|to))\b
 _ANY_CUE = re.compile(
     rf"{_UP}|{_DOWN}|\b(?:differ|signific|compar|versus|vs\b|relative|effect\b|chang)\w*", re.I
 )
+_CLAIM = re.compile(
+    r"\b(increase|decrease|reduce|raise)d?\b|\b(?:higher|lower|greater|longer|shorter)"
+    r"(?= (?:with|in|than|after|among|for|on|under|compared)\b|\?)",
+    re.I,
+)
+_NO_CLAIM = re.compile(
+    r"\b(?:not|no)\b|than \d|\b(?:an?|the|with|of) (?:increase|decrease|reduce)", re.I
+)
+_BETWEEN_PHRASES = re.compile(
+    r"[,;:?]| (?:with|than|on|for|in|to|of|between|and|was|were|did|does) ", re.I
+)
+_FRAMING = stems(
+    """affect arm become characterize drug group happen impact influence intervention level method
+    outcome participant patient people receive regarding report respect result significantly
+    study treatment trial"""
+)
 
 
 def directions_of(choices: Sequence[str]) -> tuple[str, ...]:
     """What each choice means, if they are the directions of an effect; else nothing."""
     cues = {SAME: _CUES["same"], HIGHER: _CUES["up"], LOWER: _CUES["down"]}
-    meant = tuple(
-        next((name for name, cue in cues.items() if len(each.split()) < 6 and cue.search(each)), "")
-        for each in choices
-    )
-    return (
-        meant if all(meant) and len({*meant}) == len(meant) and {HIGHER, LOWER} <= {*meant} else ()
-    )
+    meant = [next((name for name, cue in cues.items() if cue.search(c)), "") for c in choices]
+    if not all(meant) or len({*meant}) < len(meant) or not {HIGHER, LOWER} <= {*meant}:
+        return ()
+    # "Higher education" and "lower secondary" are not, nor are "more than 9" and "less than 9".
+    up, down = (cues[name].sub("", choices[meant.index(name)]) for name in (HIGHER, LOWER))
+    return tuple(meant) if words(up) == words(down) and not re.search(r"\d", up) else ()
+
+
+def claim_in(question: Question, *, named: bool) -> tuple[str, Question] | None:
+    """For a yes/no question that claims a direction: that direction, and the open question."""
+    found = list(_CLAIM.finditer(question.plain))
+    is_comparison = named or re.search(_AGAINST, question.plain, re.I)
+    if len(found) != 1 or not is_comparison or _NO_CLAIM.search(question.plain):
+        return None
+    both = "increase or decrease" if found[0][1] else "higher or lower"
+    plain = question.plain[: found[0].start()] + both + question.plain[found[0].end() :]
+    direction = HIGHER if _CUES["up"].search(found[0][0]) else LOWER
+    return direction, Question(question.text, plain, "choice", (HIGHER, LOWER, SAME))
+
+
+def is_mentioned(question: Question, text: Text) -> bool:
+    """Whether the paper has a word of each thing that the question names: outcome and groups.
+
+    Of a long question's many phrases, a few may be worded otherwise.
+    """
+    phrases = _BETWEEN_PHRASES.split(_ANY_CUE.sub(",", subject_of(question)))
+    named = [terms for each in phrases if (terms := stems(each) - _FRAMING)]
+    absent = sum(terms == terms.difference(*text.terms) for terms in named)
+    return absent <= len(named) // 5
+
+
+def is_turned_round(question: Question, sentence: Sentence) -> bool:
+    return _order(question, sentence.reading) == -1
 
 
 def subject_of(question: Question) -> str:
@@ -150,7 +192,8 @@ def cues_in(question: Question, sentence: Sentence) -> dict[str, dict[str, float
     near = {name: nearness([m.start() for m in cue.finditer(text)]) for name, cue in _CUES.items()}
     tests = [(m.start(), _is_small(m[1] or m[3], m[2] or m[4])) for m in _P_VALUE.finditer(text)]
     rise, order = near["up"] - near["down"], _order(question, text)
-    rising = {"rise": rise, "rise_in_order": rise * order, "better": near["better"], "higher": 1.0}
+    turn = -1 if order == -1 else 1
+    rising = {"rise": rise * turn, "rise_in_order": rise * order, "better": near["better"] * turn}
     return {
         HIGHER: rising,
         LOWER: {name: -value for name, value in rising.items()},
@@ -186,7 +229,8 @@ def _comparator(question: Question) -> set[str]:
 
 def _order(question: Question, text: str) -> float:
     """1 if the sentence compares with the question's comparator, -1 if it turns them round."""
-    comparator = _comparator(question) | {"placeb", "contro"}
+    # Papers call any comparator the control, unless the question makes that its subject.
+    comparator = _comparator(question) | (stems("placebo control") - stems(question.plain))
     before, *rest = re.split(_AGAINST, text, maxsplit=1, flags=re.I)
     after = " ".join(words("".join(rest))[:8])
     if re.match(rf"\W*(?:\w+ )?{_AGAINST}", text, re.I):  # "Compared with placebo, …"

@@ -78,7 +78,8 @@ class Question:
 def understand(text: str, choices: Iterable[str] = ()) -> Question:
     text, options = checked_question(text), checked_choices(choices)
     plain = _TAG.sub("", text).rstrip(" ?.!")
-    command = _COMMAND.match(plain)
+    last = plain.rpartition(". ")[2]
+    command = _COMMAND.match(plain := last if _COMMAND.match(last) else plain)
     if command and not re.match(_ASKING, rest := plain[command.end() :], re.I):
         is_plural = command[1] or _is_plural(_head(rest)) or _count(rest)
         plain = f"What {'are' if is_plural else 'is'} {rest}"
@@ -126,7 +127,8 @@ def _open_question(text: str, plain: str) -> Question:
         return Question(text, plain, "factoid", wants=NUMBER)
     if _WANTS_DATE.search(plain):
         return Question(text, plain, "factoid", wants=DATE)
-    asked = re.search(r"\b(what|which) (?:(is|was|are|were) )?(.*)", plain, re.I)
+    bare = re.sub(r" \([^()]*\)", "", plain.replace("(s)", "s"))
+    asked = re.search(r"\b(what|which) (?:(is|was|are|were) )?(.*)", bare, re.I)
     if not asked:
         return Question(text, plain, "factoid")
     word, verb, rest = (fold(part or "") for part in asked.groups())
@@ -135,8 +137,12 @@ def _open_question(text: str, plain: str) -> Question:
         several = verb in ("are", "were") and len(content_words(rest)) > 1
         return Question(text, plain, "list" if several else "factoid", count=_count(rest))
     # In "Which GPUs were used?" the verb tells the number, which the noun's ending may hide.
-    passive = re.match(rf"[\w -]*?{re.escape(head)} (is|was|are|were) \w+ed\b", rest)
-    is_plural = not verb and (passive[1] in ("are", "were") if passive else _is_plural(head))
+    passive = re.match(
+        r"(?:(?!that |which )[\w/-]+ )*?(is|was|has been|are|were|have been) \w+ed\b", rest
+    )
+    is_plural = not verb and (
+        passive[1] in ("are", "were", "have been") if passive else _is_plural(head)
+    )
     if is_plural or verb in ("are", "were"):
         noun = "" if verb else re.sub("ies$", "y", head).removesuffix("s")
         return Question(text, plain, "list", (), "" if noun in _SORTS else noun, _count(rest))

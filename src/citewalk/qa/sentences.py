@@ -16,6 +16,7 @@ _SCORED = 24
 _NEIGHBOURS = 2
 _LONGEST_READING = 700
 _NAME = re.compile(r"\w*(?:[A-Z]|[a-z]\d)\w*")
+_SETTING = re.compile(r"method|design|particip|set-?up|setting", re.I)
 _OTHERS_WORK = re.compile(r"introduction|background|related|prior work|discussion", re.I)
 
 
@@ -157,11 +158,5 @@ def overlapping(question: str, texts: Sequence[Text], focus: str = "") -> list[S
 
 def own_work(sentence: Sentence) -> float:
     """A bonus for a question put to one paper, which means that paper's own study."""
-    is_setting = re.search(
-        r"method|design|particip|set-?up|setting", sentence.passage.section, re.I
-    )
-    return (
-        0.1 * (not sentence.passage.is_body)
-        + 0.05 * bool(is_setting)
-        - (0.25 * sentence.tells_of_others)
-    )
+    is_front, is_setting = not sentence.passage.is_body, _SETTING.search(sentence.passage.section)
+    return 0.1 * is_front + 0.05 * bool(is_setting) - 0.25 * sentence.tells_of_others

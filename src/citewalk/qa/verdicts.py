@@ -104,19 +104,25 @@ def on_choices(question: Question, nearest: Sequence[Sentence], checker: Checker
 def on_direction(
     question: Question, findings: Sequence[tuple[Sentence, dict[str, float]]], checker: Checker
 ) -> Vote:
-    read, meant = findings[:_FINDINGS], effects.directions_of(question.choices)
+    """ "No difference" takes part even where it is not offered, so that it can cost the others."""
+    read = findings[:_FINDINGS]
+    meant = [*dict.fromkeys((*effects.directions_of(question.choices), effects.SAME))]
     weights = fitted.shares([fitted.score("finding", effects.standing(*each)) for each in read])
-    offered = [each for each in (effects.HIGHER, effects.LOWER, effects.SAME) if each in meant]
-    prompts = [_offering(each.reading, question, offered) for each, _ in read]
+    offered = (effects.HIGHER, effects.LOWER, effects.SAME)
+    rows = checker.chances([_offering(s.reading, question, offered) for s, _ in read], offered)
     ballots = []
-    for (each, _), weight, row in zip(
-        read, weights, checker.chances(prompts, offered), strict=True
-    ):
+    for (each, _), weight, row in zip(read, weights, rows, strict=True):
         cues = effects.cues_in(question, each)
+        if (
+            effects.is_turned_round(question, each)
+            and (row[0] - row[1]) * cues[offered[0]]["rise"] < 0
+        ):
+            row = row[
+                [1, 0, 2]
+            ]  # the checker repeats the sentence's word, whichever group it is of
         for name, chance in zip(offered, row, strict=True):
-            cues[name]["checker_same" if name == effects.SAME else "checker"] = math.log(
-                chance + 1e-4
-            )
+            feature = "checker_same" if name == effects.SAME else "checker"
+            cues[name][feature] = math.log(chance + 1e-4)
         ballots.append(Ballot(each, weight, [cues[name] for name in meant]))
     return Vote("direction", ballots)
 

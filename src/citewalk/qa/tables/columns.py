@@ -10,7 +10,7 @@ from typing import Any
 
 from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.text import clean, content_words, fold, shorten
-from citewalk.formats.io.files import guarded, read_lines
+from citewalk.formats.io.files import UnreadableError, guarded, read_lines
 from citewalk.formats.io.rows import ROWS_ABOVE_HEADER, Layout, find_header, read_rows
 from citewalk.formats.io.workbooks import read_sheets
 from citewalk.formats.records import Problem
@@ -105,34 +105,32 @@ def _one(given: Any) -> Column:
 
 
 def _read(path: Path) -> Iterator[Column | Problem]:
-    lines = [] if read_sheets(path) else [*islice(read_lines(path), _MAX_LINES)]
+    if read_sheets(path):
+        return _from_table(path)
+    lines = [*islice(read_lines(path), _MAX_LINES)]
     texts = [text for _, text in lines]
     if "".join(texts).lstrip().startswith(("{", "[")):
         try:
-            yield from columns_from(json.loads("".join(texts)))
+            return iter(columns_from(json.loads("".join(texts))))
         except (json.JSONDecodeError, RecursionError):
-            yield Problem(str(path), "it is not valid JSON. Mend it.")
-        return
-    if read_sheets(path) or (texts and find_header(texts[:ROWS_ABOVE_HEADER], _LAYOUT)[2]):
-        entries: Iterable[Problem | tuple[str, Any]] = (
-            row
-            if isinstance(row, Problem)
-            else (
-                row.where,
-                {
-                    "name": row.first(_NAMES),
-                    "question": row.first(["question"]),
-                    "choices": re.findall(r"[^|;]*[^|; ][^|;]*", row.first(["choices"])),
-                },
-            )
-            for row in islice(read_rows(path, _LAYOUT), _MAX_LINES)
-        )
-    else:
-        kept = ((number, text.strip()) for number, text in lines)
-        entries = ((f"{path}:{at}", text) for at, text in kept if text and text[0] != "#")
-    for entry in entries:
-        try:
-            yield entry if isinstance(entry, Problem) else _one(entry[1])
-        except UsageError as error:
-            assert not isinstance(entry, Problem)
-            raise UsageError(f"{entry[0]}: {error}") from None
+            raise UnreadableError("it is not valid JSON. Mend it.") from None
+    if texts and find_header(texts[:ROWS_ABOVE_HEADER], _LAYOUT)[2]:
+        return _from_table(path)
+    kept = ((number, text.strip()) for number, text in lines)
+    return (_at(f"{path}:{number}", text) for number, text in kept if text and text[0] != "#")
+
+
+def _from_table(path: Path) -> Iterator[Column | Problem]:
+    for row in islice(read_rows(path, _LAYOUT), _MAX_LINES):
+        if isinstance(row, Problem):
+            yield row
+            continue
+        choices = [each for each in re.split("[|;]", row.first(["choices"])) if each.strip()]
+        yield _at(row.where, Column(row.first(_NAMES), row.first(["question"]), tuple(choices)))
+
+
+def _at(where: str, given: str | Column) -> Column:
+    try:
+        return _one(given)
+    except UsageError as error:
+        raise UsageError(f"{where}: {error}") from None

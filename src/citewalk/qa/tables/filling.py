@@ -22,6 +22,7 @@ from citewalk.workspace import Workspace
 
 _PAPERS_AT_ONCE = 8
 _CELLS_AT_ONCE = 4
+_HELD = "library:"
 
 
 async def fill(
@@ -37,6 +38,7 @@ async def fill(
     """Read what is missing or out of date. Returns warnings. `progress` counts cells."""
     warnings: dict[str, None] = {}
     turns = asyncio.Semaphore(model.models.settings.concurrency if model else _CELLS_AT_ONCE)
+    held: set[str] = set()
     done, total = 0, len(papers) * len(columns)
 
     async def read(text: Text, column: Column, earlier: Reading | None) -> None:
@@ -45,7 +47,7 @@ async def fill(
         if not is_corrected and _is_due(earlier, text, model):
             async with turns:
                 if answer := await _answer(column, text, workspace, model):
-                    store.keep(text.paper, column, _reading(answer, text))
+                    store.keep(text.paper, column, _reading(answer, text, text.paper.id in held))
         done += 1
         progress(done, total)
 
@@ -56,6 +58,9 @@ async def fill(
             retrieval = Retrieval(opened, Scope())
             texts = await retrieval.texts(batch, len(batch))
         warnings |= dict.fromkeys(outages(retrieval.statuses))
+        if workspace.library:
+            bodies = await workspace.library.full_text(batch)
+            held.update(paper.id for paper, body in zip(batch, bodies, strict=True) if body)
         try:
             async with asyncio.TaskGroup() as group:
                 for text in texts:
@@ -75,10 +80,10 @@ def _is_due(earlier: Reading | None, text: Text, model: ModelReader | None) -> b
     if earlier is None:
         return True
     if earlier.read == "full text" and not text.has_body:
-        return False
+        return earlier.digest.startswith(_HELD)  # a library's text is gone only if it was removed
     if model:
-        return earlier.cell.by != model.model.name or earlier.digest != _digest(text)
-    return earlier.cell.by == BUILT_IN and earlier.digest != _digest(text)
+        return earlier.cell.by != model.model.name or not earlier.digest.endswith(_digest(text))
+    return earlier.cell.by == BUILT_IN and not earlier.digest.endswith(_digest(text))
 
 
 async def _answer(
@@ -97,14 +102,16 @@ async def _answer(
     return None if NO_ANSWER in answer.warnings else answer
 
 
-def _reading(answer: Answer, text: Text) -> Reading:
+def _reading(answer: Answer, text: Text, is_held: bool) -> Reading:
     cell = Cell(by=answer.answered_by)
     if answer.answer is not None:
         first = answer.evidence[0]
         cell = Cell(
             answer.answer, first.quote, first.section, first.page, cell.by, answer.confidence
         )
-    return Reading(cell, "full text" if text.has_body else "abstract", _digest(text))
+    return Reading(
+        cell, "full text" if text.has_body else "abstract", _HELD * is_held + _digest(text)
+    )
 
 
 def _digest(text: Text) -> str:
