@@ -28,6 +28,7 @@ from citewalk.workspace import Workspace
 
 SETS = ("real", "auto", "litsearch", "cystic-fibrosis", "synergy")
 FOLDS, SMALL_SET, OFF_TOPIC_QUERIES = 3, 25, 4
+DEPTH = 60  # judged or not, since how deep the judging goes depends on the matches
 BINS = (0, 0.1, 0.3, 0.5, 0.7, 1.01)
 
 
@@ -73,16 +74,16 @@ def fit(searches: list[Search]) -> dict[str, float]:
     """The sets count about equally: one with many gold papers would else drown the others."""
     sizes, golds = Counter(each.query_set for each in searches), Counter()
     for each in searches:
-        golds[each.query_set] += each.gold[each.judged].sum() / sizes[each.query_set]
+        golds[each.query_set] += each.gold[:DEPTH].sum() / sizes[each.query_set]
     used = [each for each in searches if each.judged.any()]
     counts = [
         SMALL_SET / max(sizes[each.query_set], SMALL_SET) / golds[each.query_set] ** 0.25
         for each in used
     ]
     return fit_logistic(
-        [{name: v[each.judged] for name, v in signals(each.field).items()} for each in used],
-        [each.gold[each.judged] for each in used],
-        np.repeat(counts, [each.judged.sum() for each in used]),
+        [{name: v[:DEPTH] for name, v in signals(each.field).items()} for each in used],
+        [each.gold[:DEPTH] for each in used],
+        np.repeat(counts, [len(each.gold[:DEPTH]) for each in used]),
         penalty=0.5,
     )
 

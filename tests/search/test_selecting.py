@@ -32,6 +32,8 @@ def by_id(result):
         ("small cell lung cancer", "Patients had non-small cell lung cancer.", "not stated"),
         ("type 1 diabetes", "In type 2 diabetes, HbA1c fell by 1 point.", "not stated"),
         ("uses antibiotics", "Burns healed without antibiotics.", "not met"),
+        ("COVID-19", "COVID-19 and IL-6 were not studied.", "not met"),
+        ("reports mortality", "Honey did not reduce mortality in 400 patients.", "met"),
         ("meta-analyses", "We performed a meta-analysis.", "met"),
         ("surveys", "We review prior work and propose a method.", "not stated"),
     ],
@@ -92,10 +94,10 @@ def test_a_request_that_matches_nothing_gets_no_yes(library):
     assert result["counts"]["judged"] and not result["papers"]
 
 
-def decisions(evidence, matches=0.8, in_play=True):
+def decisions(evidence, matches=0.8, in_play=True, text=QUERY):
     scores = 1 / (1 + np.exp(evidence[:20].mean() - evidence - 1))
     matches, in_play = np.broadcast_to(matches, len(scores)), np.broadcast_to(in_play, len(scores))
-    field = Field(Request(QUERY, QUERY, QUERY), scores, matches, in_play, agreement=0.5)
+    field = Field(Request(text, QUERY, QUERY), scores, matches, in_play, agreement=0.5)
     return standings(field, fitted_weights().standing)[0]
 
 
@@ -106,6 +108,23 @@ BROAD = np.r_[np.linspace(3, 2, 35), np.linspace(0, -6, 365)]
 def test_the_number_selected_follows_the_field():
     assert decisions(NEEDLE) == ["yes", *["maybe"] * 399]
     assert 20 <= decisions(BROAD).count("yes") <= 35
+
+
+@pytest.mark.parametrize(
+    ("text", "one"),
+    [
+        ("Which paper showed that sleep aids memory?", True),
+        ("Could you recommend a recent study on sleep and memory?", True),
+        ("the article that links naps to memory", True),
+        ("I am writing a paper on sleep and memory", False),
+        ("the study of sleep and memory", False),
+        ("Which study designs are used for sleep and memory?", False),
+        ("Is there a paper on sleep and memory? List all such papers.", False),
+    ],
+)
+def test_a_request_for_one_paper_gets_the_leader_and_the_best_match(text, one):
+    made = decisions(BROAD, np.where(np.arange(400) == 50, 0.99, 0.8), text=text)
+    assert ([place for place, each in enumerate(made) if each == "yes"] == [0, 50]) == one
 
 
 def test_a_poor_match_does_not_inherit_the_place_of_an_excluded_paper():

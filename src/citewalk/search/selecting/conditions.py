@@ -32,10 +32,15 @@ _ALTERNATIVES = re.compile(r",|/|\b(?:or|such as|like|e\.g\.)\s")
 _PLURALS = {"mice": "mouse", "childr": "child", "women": "woman", "men": "man"}
 _ACRONYM = re.compile(r"\b([A-Z]{3,5})s?\b")
 _NEGATION = r"\b(?:without|no|not(?! only)|non(?=-)|unlike|(?:rather|other) than|instead of)\b"
+# A null finding ("did not reduce mortality", "no effect on pain") still reports its subject.
+_FINDING = (
+    r"(?:not|no|without) (?:an? |any )?(?:statistically|significant|associat|correlat|relat|differ"
+    r"|[ae]ffect|evidence|benefit|chang|increas|decreas|reduc|improv|predict|adverse|side|serious)"
+)
 _DENIED = re.compile(
-    rf"{_NEGATION}(?:-\w+(?: \w+)?|(?: [\w-]+){{1,4}})"
-    r"|\b(?:[\w-]+ ){1,4}(?:was|were|is|are) "
-    r"(?:excluded|not (?:used|given|included|needed|required))",
+    rf"(?!{_FINDING}){_NEGATION}(?:-\w+(?: \w+)?|(?: [\w-]+){{1,4}})"
+    r"|\b(?:[\w-]+,? ){1,5}(?:was|were|is|are) "
+    rf"(?!{_FINDING})(?:excluded|(?:not|never) (?:\w+ed|given|taken|done)\b)",
     re.IGNORECASE,
 )
 _ON_OTHERS_WORK = re.compile("introduction|background|related|discussion|references", re.IGNORECASE)

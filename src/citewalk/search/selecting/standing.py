@@ -10,10 +10,9 @@ from citewalk.core.request import Decision, Request
 from citewalk.search.ranking.pool_text import Array
 from citewalk.search.ranking.ranker import log_odds, sigmoid, weighted
 from citewalk.search.ranking.signals import Signals
+from citewalk.search.understanding.one_paper import wants_one_paper
 
 _LEADERS = 5
-_GROUP, _CROWD = slice(10, 20), slice(40, 60)
-_USUAL_CLIFF, _STEEPEST_CLIFF = 1.2, 2.5
 _USUAL_AGREEMENT, _FULL_POOL = 0.3, 300
 _WORDS_COUNTED = (3, 40)
 # A set's F1 is highest when it takes each paper whose chance is over half of that F1.
@@ -50,6 +49,11 @@ def standings(field: Field, weights: Mapping[str, float]) -> tuple[list[Decision
     fit = (matches >= least) & (best >= _LEAST_BEST_MATCH)
     likeliest = chances[fit & field.in_play].max(initial=0)
     yes = fit & (chances >= min(_YES, _SHARE_OF_BEST * likeliest))
+    if wants_one_paper(field.request.text):
+        # Links favour what is well known, so the best match may rank far below the leader.
+        best_two = [np.argmax(each * (fit & field.in_play)) for each in (chances, matches)]
+        yes = fit & np.isin(np.arange(len(fit)), best_two)
+        chances[~yes] /= max(chances.sum(), 1)
     maybe = (matches >= 0.5) | (fit & (chances >= _MAYBE))
     return np.where(yes, "yes", np.where(maybe, "maybe", "no")).tolist(), chances
 
@@ -59,12 +63,8 @@ def signals(field: Field) -> Signals:
     evidence, same = log_odds(field.scores), np.ones(len(field.scores))
     rivals = evidence[field.in_play] if field.in_play.any() else evidence
     place = np.log(1 + np.cumsum(field.in_play) - field.in_play)
-    cliff = _USUAL_CLIFF
-    if len(rivals) > _CROWD.start:
-        cliff = min(rivals[_GROUP].mean() - rivals[_CROWD].mean(), _STEEPEST_CLIFF)
-    # In a small pool the crowd is off the topic and the links can't disagree, whatever is asked.
+    # In a small pool the most cited papers can't but be among the best, whatever is asked.
     trust = min(len(evidence) / _FULL_POOL, 1) ** 2
-    cliff += (1 - trust) * (_USUAL_CLIFF - cliff)
     agreement = _USUAL_AGREEMENT + trust * (field.agreement - _USUAL_AGREEMENT)
     leaders = log_odds(field.matches[~np.isnan(field.matches)][:_LEADERS]).mean()
     words = np.clip(len(field.request.topic.split()), *_WORDS_COUNTED)
@@ -72,7 +72,6 @@ def signals(field: Field) -> Signals:
         "share": np.minimum(evidence - np.logaddexp.reduce(rivals), 0),
         "place": place,
         "place_by_length": place * np.log(words),
-        "cliff": same * cliff,
         "agreement": same * agreement,
         "leaders": same * leaders * (1 - agreement),
         "bias": same,
