@@ -56,15 +56,16 @@ def whole_processes(library: str, index: Path, requests: list[str]) -> None:
 
 
 def warm(plain, library: str, requests: list[str]) -> dict[str, float]:
-    def ours(effort: str) -> Callable[[str], None]:
+    def ours(effort: str, *must_not: str) -> Callable[[str], None]:
         def search(request: str) -> None:
             with empty_home():
-                citewalk.find_papers(request, library=library, effort=effort)
+                citewalk.find_papers(request, library=library, effort=effort, must_not=must_not)
 
         return search
 
     systems = {"plain": plain.search} | {effort: ours(effort) for effort in EFFORTS}
-    for name in ("plain", "quick"):
+    systems["with a condition"] = ours("normal", "case studies")
+    for name in ("plain", "quick", "with a condition"):
         systems[name]("graph neural networks")
     times = [{name: timed(search, r) for name, search in systems.items()} for r in requests]
     seconds = {name: median(row[name] for row in times) for name in systems}
