@@ -91,8 +91,9 @@ class Shortlist:
                 continue
             if c.judgement.match == 1:  # the request names it, or lists papers with no topic
                 made[c] = "yes", 1.0
-            else:  # searching on takes back no yes
-                made[c] = "yes" if c in kept else decision, chance
+            else:  # searching on takes back no yes, unless a new question had it judged anew
+                stays = c in kept and c.judgement.decision == "yes"
+                made[c] = "yes" if stays else decision, chance
         return made
 
 
