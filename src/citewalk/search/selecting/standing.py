@@ -18,6 +18,7 @@ _WORDS_COUNTED = (3, 40)
 # A set's F1 is highest when it takes each paper whose chance is over half of that F1.
 _YES, _SHARE_OF_BEST = 0.2, 0.5
 _MAYBE = 0.1
+_FEW, _CLOSE_MATCH = 30, 0.75
 _LEAST_BEST_MATCH, _LEAST_MATCH = 0.35, 0.05
 
 
@@ -49,6 +50,8 @@ def standings(field: Field, weights: Mapping[str, float]) -> tuple[list[Decision
     fit = (matches >= least) & (best >= _LEAST_BEST_MATCH)
     likeliest = chances[fit & field.in_play].max(initial=0)
     yes = fit & (chances >= min(_YES, _SHARE_OF_BEST * likeliest))
+    if len(matches) <= _FEW:  # a place among so few says little, so a close match is enough
+        yes |= fit & (matches >= _CLOSE_MATCH)
     if wants_one_paper(field.request.text):
         # Links favour what is well known, so the best match may rank far below the leader.
         best_two = [np.argmax(each * (fit & field.in_play)) for each in (chances, matches)]
