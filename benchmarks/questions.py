@@ -109,8 +109,8 @@ def yes_or_no(sets: Sets, fitting: bool, every: int) -> None:
     show_calibration(results)
 
 
-def lists(sets: Sets, fitting: bool, every: int) -> None:
-    results = tried(sets, map(sets.searched, sets.bioasq("list", fitting)[::every]))
+def lists(sets: Sets, fitting: bool, _every: int) -> None:
+    results = tried(sets, map(sets.searched, sets.bioasq("list", fitting)))
     given = [[item.answer for item in a.items] or [*filter(None, [a.answer])] for *_, a in results]
     show(
         "F1",
@@ -119,7 +119,7 @@ def lists(sets: Sets, fitting: bool, every: int) -> None:
             for items, (case, *_) in zip(given, results, strict=True)
         ),
     )
-    lacking = (sets.searched(case.row, answerable=False) for case, *_ in results[::4])
+    lacking = (sets.searched(case.row, answerable=False) for case, *_ in results[::8])
     show("answered where there is no answer", (bool(a.answer) for *_, a in tried(sets, lacking)))
     show("taken for a list", (case.question.kind == "list" for case, *_ in results))
 
@@ -180,7 +180,7 @@ PARTS = {each.__name__: each for each in (factoids, yes_or_no, lists, trials, ot
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("parts", nargs="*", help=", ".join(PARTS))
-    parser.add_argument("--every", type=int, default=2, help="take every Nth BioASQ question")
+    parser.add_argument("--every", type=int, default=2, help="take every Nth factoid and yes/no")
     parser.add_argument("--fitting", action="store_true", help="measure the fitting questions")
     options = parser.parse_args()
     sets = Sets(options.data, options.libraries)

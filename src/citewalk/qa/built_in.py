@@ -15,7 +15,7 @@ from citewalk.workspace import Workspace
 THRESHOLDS = {
     "right": 0.33,
     "right_in_paper": 0.45,
-    "listed": 0.7,
+    "listed": 0.55,
     "item": 0.25,
     "list": 0.0,
     "on_topic": 0.3,
@@ -183,7 +183,7 @@ def _list(
         ((fitted.chance("item", each.features), each.candidate) for each in weighed),
         key=lambda pair: -pair[0],
     )
-    least = THRESHOLDS["item"]
+    least = THRESHOLDS["item"] / (2 if question.count else 1)  # that many are known to exist
     kept: list[tuple[float, Candidate]] = []
     for chance, candidate in ranked:
         is_new = not any(candidate.overlaps(other) for _, other in kept)

@@ -12,7 +12,7 @@ from citewalk.qa.question import Question
 from citewalk.qa.sentences import Sentence
 from citewalk.text.passages import stems
 
-_READ, _FINDINGS = 5, 3
+_READ, _READ_IN_ONE_PAPER, _FINDINGS = 5, 3, 3
 _DENIED_WORDS = 6
 _SUREST = 2.0
 _PLAINLY_RELEVANT = 7.0
@@ -140,7 +140,8 @@ def voters(nearest: Sequence[Sentence]) -> tuple[list[Sentence], list[float]]:
     def say(sentence: Sentence) -> float:
         return sentence.nearness - 3 * bool(_AIM.search(sentence.text))
 
-    read = sorted(nearest[: 2 * _READ], key=lambda each: -say(each))[:_READ]
+    most = _READ if len({each.paper.id for each in nearest}) > 1 else _READ_IN_ONE_PAPER
+    read = sorted(nearest[: 2 * _READ], key=lambda each: -say(each))[:most]
     says = [say(s) + 3 * s.share - max(s.relevance - _PLAINLY_RELEVANT, 0) for s in read]
     return read, fitted.shares([0.4 * each for each in says])
 
