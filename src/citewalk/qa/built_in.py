@@ -18,7 +18,7 @@ THRESHOLDS = {
     "listed": 0.55,
     "item": 0.25,
     "list": 0.0,
-    "on_topic": 0.3,
+    "on_topic": 0.4,
     "stated": 0.4,
     "reported": 0.25,
 }

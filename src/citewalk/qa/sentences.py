@@ -12,7 +12,7 @@ from citewalk.models.encoders import CrossEncoder
 from citewalk.text.documents import document_of, sentences_of
 from citewalk.text.passages import stems
 
-_SCORED = 24
+_SCORED, _SCORED_IN_ONE_PAPER = 24, 16
 _NEIGHBOURS = 2
 _LONGEST_READING = 700
 _NAME = re.compile(r"\w*(?:[A-Z]|[a-z]\d)\w*")
@@ -117,7 +117,8 @@ def nearest_sentences(
             - bonus(each)
         ),
     )
-    scored = with_relevance(question, promising[:_SCORED], cross_encoder)
+    most = _SCORED if len(texts) > 1 else _SCORED_IN_ONE_PAPER
+    scored = with_relevance(question, promising[:most], cross_encoder)
     return sorted(scored, key=lambda each: -each.nearness - 10 * bonus(each))
 
 
