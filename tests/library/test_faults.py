@@ -78,8 +78,7 @@ def test_a_search_killed_at_any_point(papers, tmp_path, monkeypatch):
             done = citewalk("runs", "resume", *everything).json
         assert (done["state"], ids(done)[0]) == ("finished", ids(whole)[0])
         assert done["counts"]["judged"] == whole["counts"]["judged"]
-        chances = {paper["id"]: paper["probability"] for paper in done["papers"]}
-        assert all(p["probability"] in (None, chances[p["id"]]) for p in kept["papers"])
+        assert done["papers"][:30] == whole["papers"]
 
 
 def fails_for_lack_of_room(limit, *arguments):

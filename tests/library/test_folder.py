@@ -42,7 +42,7 @@ def test_a_bad_line_is_named_and_the_rest_is_kept(tmp_path, ending, pack):
         b"{broken",
         b"",
         b'{"id": "x"}',
-        b'{"title": "\xff"}',
+        b'["a list"]',
         b'{"title": "Last"}',
     ]
     file = tmp_path / f"papers.jsonl{ending}"
