@@ -10,7 +10,6 @@ from pathlib import Path
 import bm25s
 import numpy as np
 import Stemmer
-from sentence_transformers import CrossEncoder, SentenceTransformer
 
 STEMMER = Stemmer.Stemmer("english")
 
@@ -19,15 +18,22 @@ def tokens(texts: str | list[str]):
     return bm25s.tokenize(texts, stopwords="en", stemmer=STEMMER, show_progress=False)
 
 
-def build(index: Path, papers: list[dict[str, str]], vectors: np.ndarray) -> None:
+def build_keywords(index: Path, papers: list[dict[str, str]]) -> None:
     keywords = bm25s.BM25()
     keywords.index(tokens([paper["text"] for paper in papers]), show_progress=False)
-    keywords.save(index, corpus=papers)
+    keywords.save(index, corpus=papers, show_progress=False)
+
+
+def build(index: Path, papers: list[dict[str, str]], vectors: np.ndarray) -> None:
+    if not (index / "corpus.jsonl").exists():
+        build_keywords(index, papers)
     np.save(index / "vectors.npy", vectors)
 
 
 class Plain:
     def __init__(self, index: Path) -> None:
+        from sentence_transformers import CrossEncoder, SentenceTransformer
+
         self.keywords = bm25s.BM25.load(index, load_corpus=True, mmap=True, show_progress=False)
         self.papers, self.keywords.corpus = self.keywords.corpus, None
         self.vectors = np.load(index / "vectors.npy", mmap_mode="r")

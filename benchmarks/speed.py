@@ -1,17 +1,12 @@
 """Time on the largest collection, as ratios to plain.py in the same run. No score is cached."""
 
 import json
-import os
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from statistics import median
 
-import httpx2
 import numpy as np
 from processes import command, empty_home, python
 from query_sets import arguments, library_of, query_sets
@@ -25,7 +20,7 @@ from citewalk.search.run.effort import EFFORTS
 from citewalk.workspace import Workspace
 
 PLAIN = Path(__file__).with_name("plain.py")
-PAIRS, KEYWORD_QUERIES, KEYWORD_ROUNDS, BATCH = 50, 200, 3, 100
+PAIRS, KEYWORD_QUERIES, KEYWORD_ROUNDS = 50, 200, 3
 
 
 def timed(work: Callable, *given: object) -> float:
@@ -95,36 +90,9 @@ def parts(plain, library: str, queries: list[str]) -> None:
     print(f"cross-encoder: {theirs / ours:.1f}x, rank correlation {spearmanr(*scores)[0]:.3f}")
 
 
-def retrieval(library: str, queries: list[str], port: int) -> None:
-    serve = [sys.executable, "-m", "citewalk", "serve", "--library", library, "--port", str(port)]
-    transport = httpx2.HTTPTransport(retries=9)
-    with (
-        empty_home(),
-        Workspace(library) as workspace,
-        subprocess.Popen(serve, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server,
-        httpx2.Client(transport=transport, timeout=600) as client,
-    ):
-
-        def served(batch: list[str]) -> None:
-            body = {"queries": batch, "topk": 3, "return_scores": True}
-            client.post(f"http://127.0.0.1:{port}/retrieve", json=body).raise_for_status()
-
-        def direct(batch: list[str]) -> None:
-            with ThreadPoolExecutor(os.cpu_count()) as cores:
-                list(cores.map(lambda text: workspace.library.find(Query(text), Scope(), 3), batch))
-
-        try:
-            served(queries[-3:]), direct(queries[-3:])
-            over_http, in_process = timed(served, queries[:BATCH]), timed(direct, queries[:BATCH])
-        finally:
-            server.terminate()
-    print(f"/retrieve: {BATCH / over_http:.0f} queries/s, in process {BATCH / in_process:.0f}")
-
-
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("--queries", type=int, default=5)
-    parser.add_argument("--port", type=int, default=8769)
     parser.add_argument("--with-import", action="store_true", help="also time an import")
     options = parser.parse_args()
     library, index = library_of("cs", options), options.kept / "plain"
@@ -144,7 +112,6 @@ def main() -> None:
     (options.kept / "seconds.json").write_text(json.dumps(warm(plain, library, requests)))
     queries = [query.text for query in (*auto.tested, *auto.fitting)][:KEYWORD_QUERIES]
     parts(plain, library, queries)
-    retrieval(library, queries, options.port)
 
 
 if __name__ == "__main__":
