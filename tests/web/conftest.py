@@ -6,8 +6,18 @@ from sources.conftest import catalogue, standin
 from web.serving import Gate, running
 
 from citewalk.core.spec import Setup
+from citewalk.workspace import Workspace
 
 __all__ = ["catalogue", "owls", "server", "standin"]
+
+
+@pytest.fixture(scope="session", autouse=True)
+def loaded_models(session_environment):
+    """The browser and the clients give up long before a first download would end."""
+    with Workspace() as workspace:
+        workspace.embedder.papers(["owls"])
+        for name in ("cross_encoder", "entailer", "checker", "reader"):
+            getattr(workspace, name).tokens("owls")
 
 
 @pytest.fixture
