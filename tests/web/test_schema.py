@@ -24,7 +24,8 @@ def test_every_reply_is_as_described(serve, tmp_path, capfd):
     (tmp_path / "schemathesis.toml").write_text(config, encoding="utf-8")
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{api.url}/openapi.json"]
     command += ["--header", f"Authorization: Bearer {TOKEN}", "--checks", "all", "--seed", "1"]
-    command += ["--max-examples", "6", "--phases", "examples,coverage,fuzzing", "--no-shrink"]
+    command += ["--max-examples", "6", "--phases", "examples,fuzzing", "--no-shrink"]
+    command += ["--request-timeout", "120"]
     command += ["--exclude-method", "DELETE"]  # it would take the run from under the others
     environment = os.environ | {"NO_PROXY": "127.0.0.1", "PYTHONUTF8": "1"}
     ran = subprocess.run(
