@@ -1,6 +1,10 @@
+import socket
+
 from agents.scripted import PAPERS
 from commands import citewalk, write_jsonl
 from web.serving import body_of, refusal
+
+from citewalk.web.server import listen
 
 BARN = PAPERS[1]
 
@@ -35,6 +39,15 @@ def test_a_wild_query_does_not_fail_its_batch(api):
     assert body_of(reply)["result"] == found[-1:]
     too_many = api.post("/retrieve", json={"queries": ["owls"] * 2000, "topk": 100})
     assert "fewer queries" in refusal(too_many, 400)
+
+
+def test_a_reply_is_sent_without_waiting_for_an_acknowledgement():
+    with (
+        listen("127.0.0.1", 0, "") as listener,
+        socket.create_connection(listener.getsockname()),
+        listener.accept()[0] as connection,
+    ):
+        assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
 
 
 def test_a_search_r1_corpus_is_served_back_by_the_chosen_retriever(serve, tmp_path):

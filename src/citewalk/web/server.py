@@ -33,12 +33,16 @@ def listen(host: str, port: int, token: str) -> socket.socket:
         )
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host.strip("[]"), port), family=family)
+        listener = socket.create_server((host.strip("[]"), port), family=family)
     except OSError as error:
         cause = str(error.strerror or error).partition(" (")[0]
         raise CitewalkError(
             f"Can't listen on {host}, port {port}: {cause}. Choose another --port or --host."
         ) from None
+    # asyncio sets this only on sockets of its own making. Without it, a reply's body waits 40 ms
+    # for the client to acknowledge the headers.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def address_of(listener: socket.socket) -> str:
