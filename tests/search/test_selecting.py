@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from citewalk.core.paper import Paper
 from citewalk.core.request import Condition, CriterionVerdict, Request
+from citewalk.models.entailer import Entailer
 from citewalk.search.agents import built_in_selector
 from citewalk.search.ranking.weights import fitted_weights
 from citewalk.search.selecting.deciding import decide
@@ -63,6 +64,23 @@ def test_an_excluded_paper_is_rejected_with_its_own_words(library):
     assert (papers["mice"]["judgement"], papers["sleep"]["judgement"]) == ("no", "yes")
     assert papers["mice"]["reason"].startswith("Excluded: animal experiments.")
     assert "mice" in papers["mice"]["quote"]
+
+
+def test_changing_one_condition_reads_only_that_one_again(library, monkeypatch):
+    claims, weigh = set(), Entailer._weigh
+
+    def noted(self, claim, text):
+        claims.add(claim)
+        return weigh(self, claim, text)
+
+    monkeypatch.setattr(Entailer, "_weigh", noted)
+    search(QUERY, library, "--must", "mice", "--must", "adults")
+    assert len(claims) == 2
+    claims.clear()
+    changed = ("--must", "mice", "--must", "a maze", "--format", "json")
+    [paper] = citewalk("search", "--into", "last", *changed).json["papers"]
+    assert [each["verdict"] for each in paper["criteria"]] == ["met", "met"]
+    assert len(claims) == 1 and "a maze" in claims.pop()
 
 
 def test_a_paper_past_the_reading_budget_waits_as_a_maybe(library, monkeypatch):
