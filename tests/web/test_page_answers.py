@@ -3,8 +3,12 @@
 import csv
 import io
 
+from filelock import FileLock
 from playwright.sync_api import expect
 from web.browsing import browser, button, check, downloaded, link, open_run, page, submit
+
+from citewalk.core.settings import Settings, load
+from citewalk.models.checkpoints import prepared_folder
 
 __all__ = ["browser", "check", "page"]
 
@@ -32,6 +36,22 @@ def test_a_question_is_answered_kept_and_deleted(api, page, check):
     submit(page, "Do barn owls hunt in darkness?")
     expect(page.locator(".answer-text")).to_have_text("Yes")
     expect(page.locator(".evidence.for")).to_contain_text("darkness")
+
+
+def test_a_model_that_is_not_ready_is_named_and_holds_up_no_search(
+    serve, owls, page, tmp_path, monkeypatch
+):
+    reader = str(tmp_path / "reader")
+    (tmp_path / "reader").mkdir()
+    monkeypatch.setenv("CITEWALK_READER_MODEL", reader)
+    api = serve(library=owls)
+    with FileLock(prepared_folder(reader, "span", load(Settings).models_dir) / "lock"):
+        page.goto(api.url)
+        submit(page, PREY)
+        expect(page.get_by_text(f"Preparing the model {reader}.")).to_be_visible()
+        assert api.search()["papers"]
+    expect(page.get_by_role("alert")).to_contain_text("lacks config.json")
+    assert api.get("/api/preparations").json() == []
 
 
 def test_each_item_of_a_list_has_its_own_evidence(serve, owls, server, page):

@@ -19,6 +19,7 @@ from citewalk.core.settings import home, load
 from citewalk.core.source import Query, Scope
 from citewalk.core.spec import AgentModels, Method, ModelChoice, QuestionSpec, SearchSpec, Setup
 from citewalk.library.importing import Progress
+from citewalk.models.checkpoints import preparations
 from citewalk.models.language.opening import split_spec
 from citewalk.models.language.templates import load_templates
 from citewalk.qa.answer import Answer
@@ -104,6 +105,11 @@ class Session:
     @property
     def papers(self) -> Lookups:
         return Lookups(self.workspace, self.options.sources)
+
+    @property
+    def preparations(self) -> list[str]:
+        """A sentence on each built-in model that is being downloaded or prepared."""
+        return preparations()
 
     def warm_up(self) -> None:
         """Load the encoders and page the indexes in, so that the first search is quick too."""

@@ -37,6 +37,9 @@ _MAX_INT8_ERROR = 0.25
 
 Network = Callable[[Mapping[str, ArrayLike]], NDArray[np.float32]]
 
+_log = logging.getLogger(__name__)
+_under_way: dict[Path, str] = {}
+
 
 def fingerprint(name: str) -> str:
     """A file name that changes when the model does."""
@@ -55,12 +58,28 @@ def prepared_folder(name: str, head: "Head", models_dir: Path) -> Path:
 def prepare(name: str, head: "Head", models_dir: Path) -> Path:
     """The folder with `model.onnx`, `tokenizer.json` and `config.json`, built on first use."""
     folder = prepared_folder(name, head, models_dir)
-    if not (folder / "model.onnx").exists():
+    if (folder / "model.onnx").exists():
+        return folder
+
+    def tell(step: str = f"Preparing the model {name}. This is needed only once.") -> None:
+        _under_way[folder] = step
+
+    try:
+        tell()
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / "lock"):
             if not (folder / "model.onnx").exists():
-                _build(name, fetch(name), head, folder)
+                checkpoint = fetch(name, tell)
+                tell()
+                _build(name, checkpoint, head, folder)
+    finally:
+        _under_way.pop(folder, None)
     return folder
+
+
+def preparations() -> list[str]:
+    """A sentence on each model that this process is waiting for."""
+    return list(_under_way.values())
 
 
 def load_network(graph: Path | bytes) -> Network:
@@ -81,7 +100,7 @@ def load_network(graph: Path | bytes) -> Network:
     return run
 
 
-def fetch(name: str) -> Path:
+def fetch(name: str, tell: Callable[[str], None] = lambda _: None) -> Path:
     folder = Path(name).expanduser()
     if folder.is_dir():
         if missing := [file for file in _FILES if not (folder / file).is_file()]:
@@ -96,8 +115,11 @@ def fetch(name: str) -> Path:
         if all(isinstance(path, str) for path in cached):
             return Path(str(cached[0])).parent
         # A download retries for half a minute; this gives up at once where there is no network.
-        url = hub.hf_hub_url(name, _FILES[0])
-        hub.get_hf_file_metadata(url, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT)
+        url = hub.hf_hub_url(name, _FILES[-1])
+        size = hub.get_hf_file_metadata(url, timeout=hub.constants.HF_HUB_ETAG_TIMEOUT).size or 0
+        step = f"Downloading the model {name} ({size / 1e6:,.0f} MB). This is needed only once."
+        _log.warning(step)
+        tell(step)
         paths = [hub.hf_hub_download(name, file) for file in _FILES]
     except (httpx2.TransportError, hub.errors.OfflineModeIsEnabled) as error:
         raise CitewalkError(

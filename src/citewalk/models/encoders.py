@@ -3,6 +3,7 @@
 import json
 import os
 import threading
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
@@ -53,7 +54,7 @@ class CachedModel:
 
     @property
     def model(self) -> Model:
-        with _LOADING:
+        with _LOADING[self.fingerprint]:
             return _load(self.name, self.fingerprint, self.head, self._settings.models_dir)
 
     def tokens(self, text: str) -> list[int]:
@@ -67,6 +68,8 @@ class CachedModel:
         keys = [cache_key(self.fingerprint, self.head, context, text) for text in texts]
         known = dict(zip(keys, self._cache.get(keys), strict=True)) if self._cache else {}
         missing = {key: text for key, text in zip(keys, texts, strict=True) if not known.get(key)}
+        if missing:
+            _ = self.model  # here, or a download would occupy the cores that all models share
         outputs = _cores(self._settings.threads).map(work, missing.values())
         made = dict(zip(missing, outputs, strict=True))
         if self._cache:
@@ -171,7 +174,8 @@ def quantise(vectors: Floats) -> Vectors:
     return np.asarray(np.clip(np.round(vectors * scale), -127, 127), np.int8)
 
 
-_LOADING = threading.Lock()
+# One for each model, so that a download holds up only those who need it.
+_LOADING: defaultdict[str, threading.Lock] = defaultdict(threading.Lock)
 
 
 @cache

@@ -82,6 +82,12 @@ def describe_server(service: Served, screener: Invited) -> schemas.ServerInfo:
     )
 
 
+@router.get("/preparations", tags=["server"])
+async def list_preparations(service: Served) -> list[str]:
+    """A sentence on each model that is being downloaded or prepared. Work that needs it waits."""
+    return service.session.preparations
+
+
 @router.post("/answers", tags=["questions"])
 async def answer(service: Served, asked: schemas.Question) -> schemas.Answer:
     """Answer a question with the sentences that give the answer, or say that none does."""

@@ -19,7 +19,7 @@ from citewalk.web import limits
 UPLOAD_PATHS = ("/api/imports", "/api/seeds", "/api/reviews")
 # What a screener's token allows, on their one run.
 _SCREENING = re.compile(
-    r"GET /api/(?:server|runs)"
+    r"GET /api/(?:server|preparations|runs)"
     r"|GET /api/runs/([^/]+)(?:/(?:events|marks|links|why|next|review|conflicts|table))?"
     r"|POST /api/runs/([^/]+)/(?:marks|undo|export)"
 )

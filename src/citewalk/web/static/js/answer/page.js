@@ -6,7 +6,7 @@ import { useTask, useTitle } from "../base/hooks.js";
 import { shorten } from "../base/text.js";
 import { editDraft } from "../home/draft.js";
 import { Button } from "../ui/controls.js";
-import { Busy, Empty, Failure, Skeleton } from "../ui/states.js";
+import { Busy, Empty, Failure, Preparations, Skeleton } from "../ui/states.js";
 import { answers, keepAnswer } from "./kept.js";
 import { Reply } from "./reply.js";
 
@@ -53,7 +53,7 @@ function Question({ kept }) {
       <div class="stack" aria-live="polite">
         ${kept.reply && html`<${Reply} ...${kept.reply} />`}
         ${!kept.reply && !asking.error && html`
-          <${Busy}>Reading papers…<//><${Skeleton} rows=${3} />`}
+          <${Busy}>Reading papers…<//><${Preparations} /><${Skeleton} rows=${3} />`}
         <${Failure} error=${asking.error} retry=${fetchReply} />
       </div>
       <div class="inline">

@@ -8,7 +8,7 @@ import { count, number, shorten, sourceName } from "../base/text.js";
 import { draftOf, editDraft } from "../home/draft.js";
 import { Button } from "../ui/controls.js";
 import { Icon } from "../ui/icon.js";
-import { Notice } from "../ui/states.js";
+import { Notice, Preparations } from "../ui/states.js";
 import { showExport } from "./export.js";
 import { verdictOf } from "./store.js";
 import { Understood } from "./understood.js";
@@ -100,6 +100,7 @@ function Notices({ run }) {
   const notice = (kind, text) => text && html`<${Notice} key=${text} kind=${kind}>${text}<//>`;
   return html`
     ${notice("error", error && `${error.message} This page will catch up when it can.`)}
+    ${state === "running" && html`<${Preparations} />`}
     ${notice("error", state === "failed" && activity)}
     ${notice("warning", state === "interrupted" &&
       "This search stopped before its end, so papers may be missing. Resume it to finish.")}

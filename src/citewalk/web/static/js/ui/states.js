@@ -1,8 +1,11 @@
 // What stands in the place of content: waiting, nothing, and trouble.
 
-import { html } from "../../vendor/preact.js";
+import { html, useEffect, useState } from "../../vendor/preact.js";
+import * as api from "../base/api.js";
 import { Button } from "./controls.js";
 import { Icon } from "./icon.js";
+
+const BETWEEN_READS = 1500;
 
 export const Notice = ({ kind, children }) => html`
   <div class="notice ${kind}" role=${kind === "error" ? "alert" : null}>
@@ -27,6 +30,17 @@ export const Empty = ({ icon, level = 2, title, text, children }) => html`
 
 export const Busy = ({ children }) =>
   html`<p class="inline hint" role="status"><span class="spinner" />${children}</p>`;
+
+/** Stands beside work under way, and says when that waits for a model's first download. */
+export function Preparations() {
+  const [steps, setSteps] = useState([]);
+  useEffect(() => {
+    const read = () => api.get("preparations").then(setSteps, () => setSteps([]));
+    const timer = setInterval(read, BETWEEN_READS);
+    return () => clearInterval(timer);
+  }, []);
+  return steps.map((step) => html`<${Notice} key=${step} kind="info">${step}<//>`);
+}
 
 export const Skeleton = ({ rows }) => html`
   <div aria-hidden="true">

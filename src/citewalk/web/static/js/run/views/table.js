@@ -9,7 +9,7 @@ import { isOwner } from "../../base/server.js";
 import { count, dotted, shorten } from "../../base/text.js";
 import { Button, IconButton } from "../../ui/controls.js";
 import { toastError } from "../../ui/overlays.js";
-import { Busy, Empty, Fetched, Notice } from "../../ui/states.js";
+import { Busy, Empty, Fetched, Notice, Preparations } from "../../ui/states.js";
 import { showCell, showColumn } from "../cells.js";
 
 const FORMATS = { csv: "CSV", xlsx: "Excel", json: "JSON" };
@@ -89,6 +89,7 @@ function Table({ table, path, send }) {
     </div>
     <div class="stack">
       ${error && html`<${Notice} kind="error">${error}<//>`}
+      ${running && html`<${Preparations} />`}
       <div class="sheet" role="region" aria-label="Evidence table" tabindex="0">
         <table>
           <thead><tr><th scope="col">Paper</th>${columns.map(heading)}</tr></thead>
