@@ -1,48 +1,121 @@
-"""POST /retrieve on the largest collection, in queries a second."""
+"""POST /retrieve beside plain_server.py, in queries a second. The two take turns on each batch."""
 
-import os
+import json
+import socket
 import subprocess
 import sys
-from concurrent.futures import ThreadPoolExecutor
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from http.client import HTTPConnection
+from pathlib import Path
 
-import httpx2
+import psutil
 from processes import empty_home
-from query_sets import arguments, library_of, query_sets
-from speed import timed
+from query_sets import arguments, library_of
 
-from citewalk.core.source import Query, Scope
+from citewalk.evaluation.queries import read_queries
 from citewalk.workspace import Workspace
 
-BATCH = 100
+PLAIN = Path(__file__).with_name("plain_server.py")
+TURN = 100
 
 
-def retrieval(library: str, queries: list[str], port: int) -> None:
-    serve = [sys.executable, "-m", "citewalk", "serve", "--library", library, "--port", str(port)]
-    transport = httpx2.HTTPTransport(retries=9)
-    with (
-        empty_home(),
-        Workspace(library) as workspace,
-        subprocess.Popen(serve, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as server,
-        httpx2.Client(transport=transport, timeout=600) as client,
-    ):
+class Server:
+    def __init__(self, process: psutil.Process, port: int) -> None:
+        self.process, self.port = process, port
 
-        def served(batch: list[str]) -> None:
-            body = {"queries": batch, "topk": 3, "return_scores": True}
-            client.post(f"http://127.0.0.1:{port}/retrieve", json=body).raise_for_status()
+    def ask(self, queries: list[str], size: int, topk: int) -> tuple[float, float]:
+        """The seconds that these take in batches of `size`, and the server's processor seconds."""
+        connection = HTTPConnection("127.0.0.1", self.port)
+        started, spent = time.perf_counter(), sum(self.process.cpu_times()[:2])
+        for start in range(0, len(queries), size):
+            batch = {"queries": queries[start : start + size], "topk": topk, "return_scores": True}
+            headers = {"Content-Type": "application/json"}
+            connection.request("POST", "/retrieve", json.dumps(batch).encode(), headers)
+            result = json.load(connection.getresponse())["result"]
+            assert len(result) == len(batch["queries"]) and max(map(len, result)) <= topk
+        connection.close()
+        return time.perf_counter() - started, sum(self.process.cpu_times()[:2]) - spent
 
-        def direct(batch: list[str]) -> None:
-            with ThreadPoolExecutor(os.cpu_count()) as cores:
-                list(cores.map(lambda text: workspace.library.find(Query(text), Scope(), 3), batch))
 
+@contextmanager
+def serving(*command: object) -> Iterator[Server]:
+    """The command's last word is still to come: its port."""
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    words = [sys.executable, *map(str, command), str(port)]
+    with psutil.Popen(words, stdout=subprocess.DEVNULL) as process:
         try:
-            served(queries[-3:]), direct(queries[-3:])
-            over_http, in_process = timed(served, queries[:BATCH]), timed(direct, queries[:BATCH])
+            server = Server(process, port)
+            while not answers(server):
+                if process.poll() is not None:
+                    raise SystemExit(f"failed: {words}")
+                time.sleep(0.5)
+            yield server
         finally:
-            server.terminate()
-    print(f"/retrieve: {BATCH / over_http:.0f} queries/s, in process {BATCH / in_process:.0f}")
+            process.terminate()
+
+
+def answers(server: Server) -> bool:
+    try:
+        return bool(server.ask(["owls"], 1, 3))
+    except ConnectionError:
+        return False
+
+
+def compare(servers: dict[str, Server], queries: list[str], size: int, topk: int) -> None:
+    turns = [
+        {name: server.ask(queries[at : at + TURN], size, topk) for name, server in servers.items()}
+        for at in range(0, len(queries), TURN)
+    ]
+    for name in servers:
+        seconds, spent = map(sum, zip(*(turn[name] for turn in turns), strict=True))
+        print(
+            f"batches of {size}, top {topk}, {name}: {len(queries) / seconds:.0f} queries/s, "
+            f"{1000 * spent / len(queries):.2f} ms of processor time each",
+            flush=True,
+        )
+
+
+def build_index(library: str, index: Path) -> None:
+    from plain import build_keywords
+
+    with Workspace(library) as workspace:
+        papers = workspace.library.store.every_paper()
+        build_keywords(index, [{"id": paper.id, "text": paper.text} for paper in papers])
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("--collection", choices=["cs", "bioasq"], default="cs")
+    parser.add_argument("--queries", type=int, default=500)
+    parser.add_argument("--with-default", action="store_true", help="also words and vectors")
+    options = parser.parse_args()
+    library = library_of(options.collection, options)
+    if options.collection == "cs":
+        index = options.kept / "plain"
+        queries = [query.text for query in read_queries(options.data / "cs" / "auto.jsonl")]
+    else:
+        index = options.kept / "plain-bioasq"
+        lines = (options.data / "bioasq" / "questions.jsonl").read_text("utf-8").splitlines()
+        queries = [json.loads(line)["question"] for line in lines]
+    if not (index / "corpus.jsonl").exists():
+        build_index(library, index)
+    serve = ("-m", "citewalk", "serve", "--library", library)
+    commands = {"bm25s": (PLAIN, index), "citewalk": (*serve, "--retriever", "bm25", "--port")}
+    if options.with_default:
+        commands["citewalk's default"] = (*serve, "--port")
+    with empty_home(), ExitStack() as stack:
+        servers = {name: stack.enter_context(serving(*words)) for name, words in commands.items()}
+        for server in servers.values():
+            server.ask(queries[-TURN:], TURN, 10)
+        for size in (1, TURN):
+            for topk in (3, 10):
+                compare(servers, queries[: options.queries], size, topk)
+        for name, server in servers.items():
+            print(f"{name}: {server.process.memory_info().rss / 1e9:.2f} GB")
 
 
 if __name__ == "__main__":
-    options = arguments(__doc__).parse_args()
-    asked = [query.text for query in query_sets(options.data)[1].fitting]
-    retrieval(library_of("cs", options), asked, 8769)
+    main()
