@@ -29,6 +29,11 @@ def test_the_defaults_are_three_bare_documents(api):
     assert retrieve(api) == []
 
 
+def test_a_batch_that_is_sent_in_parts_keeps_its_order(api):
+    queries = ["voles", "zebrafish", "owls"]
+    assert retrieve(api, *queries * 9, topk=100) == retrieve(api, *queries, topk=100) * 9
+
+
 def test_a_wild_query_does_not_fail_its_batch(api):
     found = retrieve(api, "", "\x00", 'title:( AND "', "voles " * 50_000)
     assert [[hit["id"] for hit in hits] for hits in found] == [[], [], [], ["barn"]]

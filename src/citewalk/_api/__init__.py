@@ -38,7 +38,6 @@ from citewalk.qa.answer import Evidence as Evidence
 from citewalk.qa.answer import Item as Item
 from citewalk.qa.question import MAX_QUESTION_CHARACTERS as MAX_QUESTION_CHARACTERS
 from citewalk.qa.question import Kind as Kind
-from citewalk.qa.retrieval import Retrieve as Retrieve
 from citewalk.qa.tables.columns import MAX_COLUMNS as MAX_COLUMNS
 from citewalk.qa.tables.columns import Column as Column
 from citewalk.qa.tables.table import Cell as Cell

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import AbstractAsyncContextManager, ExitStack, closing, contextmanager
+from contextlib import AbstractContextManager, ExitStack, closing, contextmanager
 from copy import copy
 from dataclasses import replace
 from functools import partial
@@ -15,6 +15,7 @@ from citewalk._api.runs import StoredRun
 from citewalk._api.tables import StoredTable, selected_in
 from citewalk._api.work import Work
 from citewalk.core.errors import CitewalkError, UsageError
+from citewalk.core.paper import Paper
 from citewalk.core.settings import home, load
 from citewalk.core.source import Query, Scope
 from citewalk.core.spec import AgentModels, Method, ModelChoice, QuestionSpec, SearchSpec, Setup
@@ -25,7 +26,6 @@ from citewalk.models.language.templates import load_templates
 from citewalk.qa.answer import Answer
 from citewalk.qa.asking import answer_question
 from citewalk.qa.question import understand
-from citewalk.qa.retrieval import Retrieve
 from citewalk.review import teams
 from citewalk.review.marking import spelt_as
 from citewalk.review.packing import unpack
@@ -197,10 +197,11 @@ class Session:
 
     def retriever(
         self, name: str | None, progress: Progress
-    ) -> AbstractAsyncContextManager[Retrieve]:
-        from citewalk.evaluation.retrievers import open_retriever
+    ) -> AbstractContextManager[Callable[[str, int], list[Paper]]]:
+        """A blocking search of the library: its best papers for a text, up to a limit."""
+        from citewalk.evaluation.retrievers import open_finder
 
-        return open_retriever(name, self.workspace, (), progress, {})
+        return open_finder(name, self.workspace, progress)
 
     def runs(self, limit: int = -1, *, deleted: bool = False) -> list[StoredRun]:
         """Newest first."""

@@ -1,8 +1,8 @@
 """The retrievers that PaperSearchQA compares: BM25 and e5."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, closing
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, closing, contextmanager
 from functools import partial
 from pathlib import Path
 
@@ -19,6 +19,9 @@ from citewalk.workspace import Workspace
 
 _E5 = "intfloat/e5-small-v2"
 
+Find = Callable[[str, int], list[Paper]]
+"""A `Retrieve` that blocks."""
+
 
 @asynccontextmanager
 async def open_retriever(
@@ -28,22 +31,33 @@ async def open_retriever(
     progress: Progress,
     outages: dict[str, str],
 ) -> AsyncIterator[Retrieve]:
-    """With no name, what `ask` uses. The library keeps e5's vectors, which are made if missing.
-
-    `outages` is told of each source that failed, and why.
-    """
+    """With no name, what `ask` uses. `outages` is told of each source that failed, and why."""
     if name is None:
         yield partial(_search, workspace, sources, outages)
-    elif sources or not workspace.library:
-        raise UsageError(f"--retriever {name} searches a library alone. Name one with --library.")
-    elif name == "bm25":
-        yield partial(_find, workspace.library, "keywords")
-    else:
-        model = workspace.settings.embedding_model
-        embedder = Embedder(model if "e5" in words(Path(model).name) else _E5, workspace.settings)
-        with closing(open_library(workspace.library.location, embedder)) as library:
-            add_vectors(library, progress)
-            yield partial(_find, library, "vectors")
+        return
+    if sources:
+        raise _not_alone(name)
+    with open_finder(name, workspace, progress) as find:
+        yield partial(asyncio.to_thread, find)
+
+
+@contextmanager
+def open_finder(name: str | None, workspace: Workspace, progress: Progress) -> Iterator[Find]:
+    """The same for the library alone. The library keeps e5's vectors, which are made if missing."""
+    if not workspace.library:
+        raise _not_alone(name)
+    if name != "e5":
+        yield partial(_find, workspace.library, "keywords" if name else "hybrid")
+        return
+    model = workspace.settings.embedding_model
+    embedder = Embedder(model if "e5" in words(Path(model).name) else _E5, workspace.settings)
+    with closing(open_library(workspace.library.location, embedder)) as library:
+        add_vectors(library, progress)
+        yield partial(_find, library, "vectors")
+
+
+def _not_alone(name: str | None) -> UsageError:
+    return UsageError(f"--retriever {name} searches a library alone. Name one with --library.")
 
 
 async def _search(
@@ -56,5 +70,5 @@ async def _search(
     return papers
 
 
-async def _find(library: Library, retriever: Retriever, text: str, limit: int) -> list[Paper]:
-    return await asyncio.to_thread(library.find, Query(text), Scope(), limit, retriever)
+def _find(library: Library, retriever: Retriever, text: str, limit: int) -> list[Paper]:
+    return library.find(Query(text), Scope(), limit, retriever)

@@ -116,13 +116,13 @@ def create_app(service: Service, token: str = "") -> FastAPI:
     )
     app.state.service = service
     for routes in (
+        retrieval.router,  # first, since routes are tried in turn and trainers wait on this one
         runs.router,
         teams.router,
         tables.router,
         router,
         uploads.router,
         library.router,
-        retrieval.router,
         screening.router,
     ):
         app.include_router(routes)

@@ -6,20 +6,22 @@ import os
 from collections.abc import AsyncIterator
 from typing import Annotated
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import StreamingResponse
 from pydantic import BaseModel, Field
+from pydantic_core import to_json
 
 from citewalk._api.remote import WHOLE
 from citewalk.core.errors import CitewalkError, UsageError
 from citewalk.core.paper import Paper
 from citewalk.core.text import clean
 from citewalk.web import limits
-from citewalk.web.service import Served
+from citewalk.web.service import Service
 
 _DEFAULT_TOPK = 3
 _QUERY_CHARACTERS = 4_000
-_DOCUMENTS_IN_MEMORY = 400
+_DOCUMENTS_IN_MEMORY = 1_000
+_THREADS = min(os.cpu_count() or 1, 8)
 
 router = APIRouter(tags=["Search-R1"])
 
@@ -51,13 +53,15 @@ class Retrieved(BaseModel):
     corpus_filename: str
 
 
-async def _slot(service: Served) -> AsyncIterator[None]:
+async def _slot(request: Request) -> AsyncIterator[Service]:
+    """It gives the service too, since each further dependency slows a single query."""
+    service: Service = request.app.state.service
     with service.retrievals.held():  # until the reply's last byte
-        yield
+        yield service
 
 
-@router.post("/retrieve", response_model=Retrieved, dependencies=[Depends(_slot)])
-async def retrieve(service: Served, batch: Queries) -> Response:
+@router.post("/retrieve", response_model=Retrieved)
+async def retrieve(service: Annotated[Service, Depends(_slot)], batch: Queries) -> Response:
     """The library's best papers for each query, in order."""
     if not service.retriever:
         raise CitewalkError("Retrieval needs a library. Serve one with --library DIR.")
@@ -67,28 +71,31 @@ async def retrieve(service: Served, batch: Queries) -> Response:
         raise UsageError(f"That is over {limits.DOCUMENTS:,} documents. Send fewer queries.")
     size = max(_DOCUMENTS_IN_MEMORY // topk, 1)
 
-    async def part(start: int) -> str:
+    async def part(start: int) -> bytes:
         # A policy in training writes anything, and one wild query must not fail its whole batch.
         texts = [clean(query[:_QUERY_CHARACTERS]) for query in batch.queries[start : start + size]]
-        waiting, found = iter(dict.fromkeys(texts)), dict[str, str]()
+        waiting, found = iter(dict.fromkeys(texts)), dict[str, bytes]()
 
-        async def work() -> None:
+        def work() -> None:
             for text in waiting:
-                hits = _hits(await find(text, topk) if text else [], batch.return_scores)
-                found[text] = json.dumps(hits, ensure_ascii=False)
+                found[text] = to_json(_hits(find(text, topk) if text else [], batch.return_scores))
 
-        await asyncio.gather(*(work() for _ in range(min(os.cpu_count() or 1, 8))))
-        return ",".join(map(found.__getitem__, texts))
+        # A change of threads costs as much as a query, so each thread takes many.
+        await asyncio.gather(*(asyncio.to_thread(work) for _ in texts[:_THREADS]))
+        return b",".join(map(found.__getitem__, texts))
 
-    async def reply(first: str) -> AsyncIterator[str]:
-        about = {"retriver_type": kind, "index_filename": name, "corpus_filename": name}
-        yield f'{json.dumps(about)[:-1]}, "result": [{first}'
+    async def whole() -> AsyncIterator[bytes]:
+        yield opening
         for start in range(size, len(batch.queries), size):
-            yield f",{await part(start)}"
-        yield "]}"
+            yield b"," + await part(start)
+        yield b"]}"
 
+    about = json.dumps({"retriver_type": kind, "index_filename": name, "corpus_filename": name})
     # The first part comes before the status, so that an outage still gets its own.
-    return StreamingResponse(reply(await part(0)), media_type="application/json")
+    opening = b'%s,"result":[%s' % (about[:-1].encode(), await part(0))
+    if len(batch.queries) <= size:
+        return Response(opening + b"]}", media_type="application/json")
+    return StreamingResponse(whole(), media_type="application/json")
 
 
 def _hits(papers: list[Paper], scored: bool) -> list[object]:

@@ -4,7 +4,7 @@ import asyncio
 import socket
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AsyncExitStack
+from contextlib import ExitStack
 
 import uvicorn
 
@@ -84,10 +84,10 @@ def serve(
 
     async def run(service: Service) -> None:
         asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
-        async with AsyncExitStack() as stack:
+        with ExitStack() as stack:
             if retriever or service.session.library_name:
                 opened = service.session.retriever(retriever, progress)
-                service.retriever = retriever or "hybrid", await stack.enter_async_context(opened)
+                service.retriever = retriever or "hybrid", stack.enter_context(opened)
             server = Server(service, token)
             ready(server)
             await server.serve([listener])

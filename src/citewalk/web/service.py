@@ -2,11 +2,13 @@
 
 import asyncio
 import threading
+from collections.abc import Callable
 from typing import Annotated
 
 from fastapi import Depends, Request
 
-from citewalk._api import Retrieve, Session
+from citewalk._api import Session
+from citewalk.core.paper import Paper
 from citewalk.web import limits
 from citewalk.web.fillings import Fillings
 from citewalk.web.jobs import Jobs
@@ -23,7 +25,7 @@ class Service:
         self.fillings = Fillings(self.questions)
         self.uploads = Slots(limits.UPLOADS, "uploads")
         self.retrievals = Slots(limits.RETRIEVALS, "retrieval batches")
-        self.retriever: tuple[str, Retrieve] | None = None
+        self.retriever: tuple[str, Callable[[str, int], list[Paper]]] | None = None
         self.embedding: asyncio.Task[None] | None = None
         self.closing = threading.Event()
 

@@ -7,6 +7,8 @@ from dataclasses import asdict, replace
 from itertools import chain, count, groupby
 from pathlib import Path
 
+from pydantic_core import from_json
+
 from citewalk.core.database import Database
 from citewalk.core.dates import DateRange
 from citewalk.core.paper import Paper, Reference, paper_from_dict, paper_to_dict
@@ -264,7 +266,7 @@ def _columns(paper: Paper | None) -> tuple[str | int | None, ...]:
 
 
 def _paper(record: str) -> Paper:
-    return paper_from_dict(json.loads(record))
+    return paper_from_dict(from_json(record, cache_strings="keys"))  # twice as fast as json
 
 
 def _row(entry: Reference) -> tuple[str | None, ...]:
