@@ -150,6 +150,7 @@ class ScriptedServer(ThreadingHTTPServer):
         self.options = ["--model", "openai:scripted", "--base-url", self.url]
         self.requests, self.headers, self.tokens = [], [], 0
         self.continues_turns = True
+        self.takes_schemas = False
         self.gate = lambda body: None
         self.lock = threading.Lock()
         self.replies = {
@@ -197,10 +198,15 @@ class ScriptedServer(ThreadingHTTPServer):
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         body = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
+        if "response_format" in body and not self.server.takes_schemas:
+            self._send(Raw({"error": {"param": "response_format"}}, 400))
+            return
         self.server.requests.append(body)
         self.server.headers.append(self.headers)
         endpoint = "/v1/completions" if "prompt" in body else "/v1/chat/completions"
-        reply = self.server.answer(body) if self.path == endpoint else Raw("No such page", 404)
+        self._send(self.server.answer(body) if self.path == endpoint else Raw("No such page", 404))
+
+    def _send(self, reply):
         text = reply.body if isinstance(reply.body, str) else json.dumps(reply.body)
         self.send_response(reply.status)
         for name, value in {**reply.headers, "Content-Length": len(text.encode())}.items():

@@ -5,9 +5,10 @@ import json
 import math
 import socket
 import threading
+import time
 
 import pytest
-from agents.scripted import THOUGHT, Raw, Scored, thinker
+from agents.scripted import THOUGHT, Raw, Scored, prompt_of, thinker
 
 from citewalk.core.errors import UsageError
 from citewalk.core.language_model import (
@@ -74,6 +75,29 @@ def test_calls_run_at_once_up_to_the_limit(server, monkeypatch):
     replies, _ = complete(server.url, *(prompt(str(n)) for n in range(6)), together=True)
     assert [reply.text for reply in replies] == ["Hello"] * 6
     assert max(peaks) == 3
+
+
+def test_a_call_waits_its_turn_for_as_long_as_the_server_finishes_others(server, monkeypatch):
+    monkeypatch.setenv("CITEWALK_REPLY_SECONDS", "1")
+    one_slot, released = threading.Lock(), threading.Event()
+
+    def work(body):
+        if prompt_of(body) == "stuck":
+            released.wait(30)
+        with one_slot:
+            time.sleep(0.2)
+
+    server.gate = work
+    [stuck, *queued], _ = complete(server.url, *map(prompt, ["stuck", *"abcdefg"]), together=True)
+    released.set()
+    assert [reply.text for reply in queued] == ["Hello"] * 7
+    assert "CITEWALK_REPLY_SECONDS" in str(stuck) and len(server.requests) == 8
+
+
+def test_an_open_turn_that_the_server_repeats_is_not_part_of_the_reply(server):
+    turn = Prompt((Message("user", "Count."), Message("assistant", "One\n\n")), 20)
+    server.replies[""] = "One\n\nTwo"
+    assert complete(server.url, turn)[0][0].text == "Two"
 
 
 def test_concurrent_calls_use_the_budget_and_never_overrun_it(server):
@@ -336,6 +360,9 @@ def test_whether_a_server_continues_a_turn_is_found_out(server, kind):
 def test_the_check_says_what_a_model_can_do_or_why_it_failed(server):
     status = asyncio.run(check_model("openai:scripted", server.url))
     assert status.status == "ok" and "no token scores" in status.detail
+    assert "can't hold replies" in status.detail
+    server.gate = lambda body: "grammar" in body and "quillwort"
+    assert "holds replies" in asyncio.run(check_model("openai:scripted", server.url)).detail
     server.gate = lambda _: refusal("No such model", status=404)
     status = asyncio.run(check_model("openai:scripted", server.url))
     assert status.status == "failed" and "No such model" in status.detail

@@ -10,12 +10,13 @@ from pathlib import Path
 from citewalk.core.language_model import LanguageModel, Message, Prompt, without_thinking
 from citewalk.core.paper import Paper
 from citewalk.core.text import clean, shorten
+from citewalk.models.language.forms import Choice, Form, Many, Words, formed
 from citewalk.models.language.opening import Models, continues_turns, open_model
 from citewalk.models.language.tally import Tally
 from citewalk.models.language.templates import Templates, fill
 from citewalk.qa import built_in, effects, grounding
 from citewalk.qa.answer import ITEM_SEPARATOR, NEAREST, Answer, Evidence, Item, one_each
-from citewalk.qa.episode import Rules, read_action, run_episode
+from citewalk.qa.episode import Rules, answer_part, has_answer, read_action, run_episode
 from citewalk.qa.question import Question
 from citewalk.qa.retrieval import PAPERS, Retrieval
 from citewalk.qa.sentences import Sentence, Text
@@ -27,6 +28,7 @@ _UNSORTED = "The model did not say which passages back its answer, so the built-
 _SORTED = 8
 _READING_CHARACTERS = 7_000
 _READING_TOKENS, _SORTING_TOKENS = 400, 60
+_QUOTES = Many(Words("quotes", 400, "<quote>", "</quote>"), 2, none="")
 _QUOTE = re.compile(r"<quote>(.*?)</quote>", re.DOTALL | re.IGNORECASE)
 
 
@@ -54,7 +56,9 @@ class ModelReader:
             return [*map(_with_body_in_abstract, texts)]
 
         rules = await rules_for(self.model, self.models)
-        episode = await run_episode(worded(question), self.model, retrieve, self.templates, rules)
+        episode = await run_episode(
+            worded(question), self.model, retrieve, self.templates, rules, question.choices
+        )
         self.tally.note("unparsed_replies", episode.invalid_actions)
         searches, said = tuple(episode.searches), episode.answer
         answer = await self._grounded(question, said, [*read.values()])
@@ -74,7 +78,8 @@ class ModelReader:
             return Answer(question.text, None, (), self.model.name, kind=question.kind)
         text = fill(self.templates.read, question=worded(question), passages=passages)
         prompt = Prompt((Message("user", text),), _READING_TOKENS, stop=("</answer>",))
-        reply = await self.model.complete(prompt)
+        form = Form((_QUOTES, answer_part(question.choices)), has_answer)
+        reply = await self.model.complete(formed(prompt, form))
         _, action = read_action(reply)
         self.tally.note("unparsed_replies", action.kind != "answer")
         claims = _QUOTE.findall(without_thinking(reply.text))[:_SORTED]
@@ -122,7 +127,8 @@ class ModelReader:
             for number, each in enumerate(shown, 1)
         )
         text = fill(self.templates.sides, question=question.plain, answer=choice, passages=passages)
-        reply = await self.model.complete(Prompt((Message("user", text),), _SORTING_TOKENS))
+        prompt = Prompt((Message("user", text),), _SORTING_TOKENS)
+        reply = await self.model.complete(formed(prompt, _sides_form(shown)))
         backing, opposing = (_listed(side, reply.text, shown) for side in ("for", "against"))
         if backing is None:
             self.tally.note("unparsed_replies")
@@ -212,6 +218,17 @@ def _in_order(sentences: Sequence[Sentence]) -> str:
         lines.append(f"({shorten(each.passage.section or 'Text', 60)}) {each.reading}")
         above = each.paper
     return "\n".join(lines)
+
+
+def _sides_form(shown: Sequence[Sentence]) -> Form:
+    numbers = tuple(str(number) for number in range(1, len(shown) + 1))
+    backing, opposing = (
+        Many(Choice(side, numbers), len(shown), ", ", "none") for side in ("for", "against")
+    )
+    return Form(
+        ("For: ", backing, "\nAgainst: ", opposing),
+        lambda reply: _listed("for", reply.text, shown) is not None,
+    )
 
 
 def _listed(side: str, reply: str, shown: Sequence[Sentence]) -> list[Sentence] | None:

@@ -5,12 +5,14 @@ what was put in between, with the tokens as sampled, so it can serve as a rollou
 """
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from citewalk.core.language_model import Completion, LanguageModel, Message, Prompt
 from citewalk.core.paper import Paper
 from citewalk.core.text import clean, shorten
+from citewalk.models.language.forms import Choice, Either, Form, Words, formed
 from citewalk.models.language.templates import Templates, fill
 from citewalk.qa.retrieval import Retrieve
 from citewalk.text.passages import excerpt
@@ -18,6 +20,8 @@ from citewalk.text.passages import excerpt
 STOPS = ("</search>", "</answer>")
 _LONGEST_ARGUMENT = 500
 _LONGEST_TITLE = 300
+_THOUGHT = Words("think", 1000, "<think>", "</think>", without="", optional=True)
+_SEARCH = Words("search", 200, "<search>", "</search>")
 _ARGUMENT = r"<(search|answer)>((?:(?!</?(?:search|answer)>).)*+)"
 _ACTION = re.compile(rf"{_ARGUMENT}(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
 
@@ -86,7 +90,12 @@ class Episode:
 
 
 async def run_episode(
-    question: str, model: LanguageModel, retrieve: Retrieve, templates: Templates, rules: Rules
+    question: str,
+    model: LanguageModel,
+    retrieve: Retrieve,
+    templates: Templates,
+    rules: Rules,
+    choices: Sequence[str] = (),
 ) -> Episode:
     question = question if question.endswith("?") else f"{question}?"
     opening = fill(templates.ask, question=question, searches=rules.searches)
@@ -99,7 +108,9 @@ async def run_episode(
             top_p=rules.top_p,
             stop=STOPS,
         )
-        reply, action = read_action(await model.complete(prompt))
+        actions = (_SEARCH, answer_part(choices)) if turns_left else (answer_part(choices),)
+        form = Form((_THOUGHT, Either("action", actions)), has_action if turns_left else has_answer)
+        reply, action = read_action(await model.complete(formed(prompt, form)))
         if action.kind == "answer" or not turns_left:
             episode.steps.append(Step(reply, action))
             break
@@ -128,6 +139,20 @@ def read_action(completion: Completion) -> tuple[Message, Action]:
     usable = 0 < len(argument) <= _LONGEST_ARGUMENT
     reply = Message("assistant", kept, completion.token_ids)
     return reply, Action(kind, argument) if usable else Action("invalid")
+
+
+def answer_part(choices: Sequence[str] = ()) -> Words | Choice:
+    if choices:
+        return Choice("answer", (*choices, "unknown"), "<answer>", "</answer>")
+    return Words("answer", _LONGEST_ARGUMENT, "<answer>", "</answer>")
+
+
+def has_action(reply: Completion) -> bool:
+    return read_action(reply)[1].kind != "invalid"
+
+
+def has_answer(reply: Completion) -> bool:
+    return read_action(reply)[1].kind == "answer"
 
 
 def information(papers: list[Paper], focus: str, templates: Templates, length: int) -> str:

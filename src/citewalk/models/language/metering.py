@@ -4,7 +4,7 @@ import asyncio
 import json
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from dataclasses import asdict, astuple, dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from typing import Protocol
 
 from citewalk.core.cache import DAY, Cache, cache_key
@@ -16,6 +16,7 @@ from citewalk.core.language_model import (
     Prompt,
     PromptRefusedError,
 )
+from citewalk.models.language.forms import formed, is_json
 from citewalk.models.language.thinking import ThinkingHabit, lost_in_thought
 
 LEAST_CAP = 16
@@ -113,7 +114,7 @@ class MeteredModel:
     async def complete(self, prompt: Prompt) -> Completion:
         if self._cache is None or (prompt.temperature and prompt.seed is None):
             return await self._fresh(prompt)
-        key = cache_key("whole completion", self._backend.fingerprint, astuple(prompt))
+        key = cache_key("whole completion", self._backend.fingerprint, repr(prompt))
         if stored := (await asyncio.to_thread(self._cache.get, [key]))[0]:
             self._budget.usage.cached_calls += 1
             fields = json.loads(stored)
@@ -130,6 +131,8 @@ class MeteredModel:
     async def _fresh(self, prompt: Prompt) -> Completion:
         # Thinking counts against the cap, and a stop string can fire inside it.
         roomy = replace(prompt, max_tokens=prompt.max_tokens + self._thinking_tokens, stop=())
+        if not is_json(roomy):  # a grammar would hold from the first token, which is thinking
+            roomy = formed(roomy, None)
         async with self._slots:
             if not self._thinks:
                 try:

@@ -17,6 +17,8 @@ from citewalk.core.language_model import (
 from citewalk.core.settings import home, load
 from citewalk.core.source import SourceStatus
 from citewalk.core.text import clean, shorten
+from citewalk.models.language.constraining import ConstrainedModel
+from citewalk.models.language.forms import Choice, Form, formed
 from citewalk.models.language.metering import LEAST_CAP, Backend, Budget, MeteredModel
 from citewalk.models.language.settings import LanguageModelSettings
 from citewalk.models.language.templates import Templates, load_templates
@@ -53,13 +55,15 @@ class Models:
             cache = await asyncio.to_thread(Cache, home()) if self._cached else None
             if cache:
                 self._closing.callback(cache.close)
-            self._opened[kind, name] = MeteredModel(
+            metered = MeteredModel(
                 backend,
                 self.budget,
                 cache,
                 concurrency=self.settings.concurrency,
                 thinking_tokens=self.settings.thinking_tokens,
             )
+            constrains = kind == "openai" and self.settings.constrain
+            self._opened[kind, name] = ConstrainedModel(metered, constrains=constrains)
         return self._opened[kind, name]
 
     def _backend(self, kind: str, name: str) -> Backend:
@@ -118,6 +122,14 @@ async def continues_turns(model: LanguageModel) -> bool:
     return 0 < opened.prompt_tokens - plain.prompt_tokens <= 2
 
 
+async def keeps_forms(model: LanguageModel) -> bool:
+    """Whether the back end can make the model write what it never would by itself."""
+    word = "quillwort"
+    form = Form((Choice("word", (word,)),), lambda reply: reply.text.strip() == word)
+    prompt = Prompt((Message("user", "Count to three."),), LEAST_CAP)
+    return form.is_readable(await model.complete(formed(prompt, form)))
+
+
 async def check_model(spec: str, base_url: str | None = None) -> SourceStatus:
     """Make a few tiny calls, and say what the model's back end can do."""
     question = Message("user", "Is water wet? Reply True or False.")
@@ -125,11 +137,12 @@ async def check_model(spec: str, base_url: str | None = None) -> SourceStatus:
         async with Models(base_url, cached=False) as models:
             model = await models.open(spec)
             reply = await model.complete(Prompt((question,), LEAST_CAP, labels=("True", "False")))
-            continues = await continues_turns(model)
+            continues, constrained = await continues_turns(model), await keeps_forms(model)
     except CitewalkError as error:
         return SourceStatus(clean(spec), "failed", str(error))
     abilities = (
         "gives token scores" if reply.opening else "gives no token scores, so scores are coarse",
         "continues a turn" if continues else "can't continue a turn, so `ask` uses chat turns",
+        "holds replies to their form" if constrained else "can't hold replies to their form",
     )
     return SourceStatus(model.name, "ok", "; ".join(abilities))

@@ -1,14 +1,14 @@
 """Reads the replies of OpenAI-compatible servers, which agree on less than the name suggests."""
 
 import math
-from collections.abc import Sequence
 from typing import Any
 
 from citewalk.core.language_model import Completion, Prompt, label_of
+from citewalk.models.language.forms import is_json
 
 _Scores = dict[str, float]
-# Room for a model that writes "**Verdict:**" before its label.
-_TOKENS_BEFORE_LABEL = 6
+# Room for a model that writes "**Verdict:**" before its label, and for a key in JSON.
+_TOKENS_BEFORE_LABEL, _TOKENS_BEFORE_VALUE = 6, 16
 
 
 def read_completion(reply: Any, prompt: Prompt) -> Completion:
@@ -30,16 +30,18 @@ def read_completion(reply: Any, prompt: Prompt) -> Completion:
         thought = thought or any(part["type"] != "text" for part in text)
         text = "".join(part["text"] for part in text if part["type"] == "text")
     # llama.cpp repeats the turn that it continued.
-    open_turn = "".join(piece.text for piece in prompt.split()[1]).strip()
-    if open_turn and text.lstrip().startswith(open_turn):
-        text = text.lstrip().removeprefix(open_turn)
+    open_turn = "".join(piece.text for piece in prompt.split()[1]).lstrip()
+    for echo in filter(None, (open_turn, open_turn.rstrip())):
+        if text.lstrip().startswith(echo):
+            text = text.lstrip().removeprefix(echo)
+            break
     return Completion(
         text.encode(errors="replace").decode(),
         prompt_tokens=read,
         completion_tokens=written + hidden,
         cut=choice.get("finish_reason") == "length",
         thought=bool(thought),
-        opening=_opening(_positions(choice.get("logprobs") or {}), prompt.labels),
+        opening=_opening(_positions(choice.get("logprobs") or {}), prompt),
     )
 
 
@@ -55,15 +57,16 @@ def _positions(logprobs: Any) -> list[tuple[str, _Scores]]:
     ]
 
 
-def _opening(positions: list[tuple[str, _Scores]], labels: Sequence[str]) -> _Scores:
+def _opening(positions: list[tuple[str, _Scores]], prompt: Prompt) -> _Scores:
     """The probabilities where the label stands, which is after any thinking text."""
     written, start = "", 0
     for place, (token, _) in enumerate(positions, 1):
         written = written[-len("</think") :] + token
         if "</think>" in written:
             start = place
-    wanted = set(map(label_of, labels))
-    candidates = positions[start : start + _TOKENS_BEFORE_LABEL]
+    wanted = set(map(label_of, prompt.labels))
+    reach = _TOKENS_BEFORE_VALUE if is_json(prompt) else _TOKENS_BEFORE_LABEL
+    candidates = positions[start : start + reach]
     labelled = [scores for token, scores in candidates if label_of(token) in wanted]
     scores = next(iter(labelled or [scores for _, scores in candidates]), {})
     return {token: math.exp(min(score, 0)) for token, score in scores.items() if score is not None}

@@ -1,5 +1,6 @@
 """A model behind an OpenAI-compatible server: OpenAI, vLLM, llama.cpp, Ollama and their like."""
 
+import asyncio
 import os
 import re
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ import stamina
 from citewalk.core.errors import UsageError
 from citewalk.core.language_model import Completion, ModelError, Prompt, PromptRefusedError
 from citewalk.core.text import clean, shorten
+from citewalk.models.language.constraining import GRAMMAR_PARAMETERS, constraint
 from citewalk.models.language.metering import CapRefusedError
 from citewalk.models.language.replies import read_completion
 from citewalk.models.language.settings import LanguageModelSettings
@@ -25,7 +27,14 @@ _CONTINUE_TURN = {"continue_final_message": True, "add_generation_prompt": False
 # What is sent in place of a refused parameter. The length cap starts as `max_tokens` because
 # Ollama ignores the newer name without a word, while those who dislike the older one say so.
 _RENAMED = {"max_tokens": "max_completion_tokens"}
-_ESSENTIAL = {"model", "messages", "prompt", "max_completion_tokens", *_CONTINUE_TURN}
+_ESSENTIAL = {
+    "model",
+    "messages",
+    "prompt",
+    "max_completion_tokens",
+    "response_format",
+    *_CONTINUE_TURN,
+}
 _TOO_LONG = re.compile(r"context.(length|size|window)|too long|too large|model.len", re.IGNORECASE)
 _CAP = re.compile(r"max_(?:completion_|output_)?tokens")
 _TOO_SMALL = re.compile(
@@ -65,13 +74,15 @@ class ServerModel:
         self._client = httpx2.AsyncClient(
             base_url=url,
             headers={"Authorization": f"Bearer {self._key}"} if self._key else {},
-            timeout=httpx2.Timeout(settings.reply_seconds, connect=10),
+            timeout=httpx2.Timeout(None, connect=10),
             limits=httpx2.Limits(max_connections=settings.concurrency),
             # A proxy from the environment would carry local prompts to another host.
             trust_env=not re.fullmatch(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0", url.host),
         )
         self.fingerprint = f"{self._address} {model}"
         self._refused: set[str] = set()
+        self._patience = settings.reply_seconds
+        self._deadlines: set[asyncio.Timeout] = set()
 
     async def close(self) -> None:
         await self._client.aclose()
@@ -108,6 +119,7 @@ class ServerModel:
             "model": self._model,
             "max_tokens": prompt.max_tokens,
             "temperature": prompt.temperature,
+            **constraint(prompt),
         }
         if prompt.temperature:
             body["top_p"] = prompt.top_p
@@ -144,10 +156,10 @@ class ServerModel:
                 on=_worth_retrying, attempts=_ATTEMPTS, timeout=None, wait_initial=0.5
             ):
                 with attempt:
-                    response = await self._client.post(path, json=body)
+                    response = await self._awaited(path, body)
                     if not response.is_success:
                         raise self._status_error(response)
-        except httpx2.ReadTimeout:
+        except TimeoutError:
             raise ModelError(
                 f"{self._address} took too long to reply. Raise CITEWALK_REPLY_SECONDS, "
                 "or lower CITEWALK_CONCURRENCY."
@@ -157,6 +169,19 @@ class ServerModel:
                 f"Can't reach the model server at {self._address} ({type(error).__name__}). "
                 "Start it, or check --base-url."
             ) from None
+        return response
+
+    async def _awaited(self, path: str, body: dict[str, Any]) -> httpx2.Response:
+        """A small server queues the calls, so each of its replies restarts the others' clocks."""
+        async with asyncio.timeout(self._patience) as deadline:
+            self._deadlines.add(deadline)
+            try:
+                response = await self._client.post(path, json=body)
+            finally:
+                self._deadlines.remove(deadline)
+        for waiting in self._deadlines:
+            if not waiting.expired():
+                waiting.reschedule(asyncio.get_running_loop().time() + self._patience)
         return response
 
     def _status_error(self, response: httpx2.Response) -> _StatusError:
@@ -210,8 +235,8 @@ def _base_url(text: str) -> httpx2.URL:
 
 def _worth_retrying(error: BaseException) -> bool | float:
     if not isinstance(error, _StatusError):
-        # A reply that timed out was probably paid for, and would be as slow again.
-        return isinstance(error, httpx2.TransportError) and type(error) is not httpx2.ReadTimeout
+        # Not a reply that timed out, which was probably paid for and would be as slow again.
+        return isinstance(error, httpx2.TransportError)
     if error.code == "insufficient_quota" or (error.wait or 0) > _LONGEST_WAIT:
         return False
     return (error.status in (408, 429) or error.status >= 500) and (error.wait or True)
@@ -239,7 +264,10 @@ def _refused_parameter(error: _StatusError, body: dict[str, Any]) -> str:
 
 def _suspected_extension(error: _StatusError, body: dict[str, Any]) -> str:
     """After a refusal that names nothing, the next of the switches that not all servers know."""
+    grammars = [name for name in GRAMMAR_PARAMETERS if name in body]
+    if error.status == 500 and grammars and "grammar" in error.message.lower():
+        return grammars[0]
     if error.status not in (400, 422) or _TOO_LONG.search(error.message) or error.parameter in body:
         return ""
     effort = f"effort {body['reasoning_effort']}" if "reasoning_effort" in body else ""
-    return next((name for name in _THINKING_OFF if name in body), effort)
+    return next((name for name in (*grammars, *_THINKING_OFF) if name in body), effort)

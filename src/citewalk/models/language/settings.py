@@ -28,7 +28,12 @@ class LanguageModelSettings(Section):
     concurrency: int = Field(
         8, ge=1, le=1024, description="Calls at once to a server, or the batch of a local model."
     )
-    reply_seconds: float = Field(300, gt=0, description="How long to wait for a server's reply.")
+    reply_seconds: float = Field(
+        300, gt=0, description="How long to wait while a server finishes no reply at all."
+    )
+    constrain: bool = Field(
+        True, description="Have a server hold the model's replies to a grammar or a schema."
+    )
     device: str = Field(
         "auto", description="Where a local model runs: `auto`, `cpu`, `cuda`, `cuda:1` or `mps`."
     )

@@ -3,12 +3,16 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal, NamedTuple
 
+from citewalk.core.language_model import Completion
 from citewalk.core.text import clean
+from citewalk.models.language.forms import Choice, Form, Many, Words
 
 Kind = Literal["Search", "Expand"]
 
+_QUERY_CHARACTERS = 200
 _MARKER = re.compile(r"\[\s*(search|expand|stop)\s*(?:search|expand)?\s*\]", re.IGNORECASE)
 
 
@@ -37,6 +41,22 @@ def write_session(kind: Kind, arguments: Sequence[str]) -> str:
     """The reply that the released checkpoints would write for these actions."""
     ending = "\n" if kind == "Search" else ""
     return "".join(f"[{kind}]{argument}{ending}" for argument in arguments) + stop_marker(kind)
+
+
+def search_form(count: int) -> Form:
+    query = Words("searches", _QUERY_CHARACTERS, "[Search]", "\n", without="\n[")
+    return Form((Many(query, count), stop_marker("Search")), partial(is_readable, "Search"))
+
+
+def expand_form(sections: Sequence[str]) -> Form:
+    chosen = Many(Choice("sections", tuple(sections), "[Expand]"), len(sections), none="")
+    return Form((chosen, stop_marker("Expand")), partial(is_readable, "Expand"))
+
+
+def is_readable(kind: Kind, reply: Completion) -> bool:
+    # A server leaves out the stop string, so a bare stop marker arrives as an empty reply.
+    stopped_at_once = kind == "Expand" and not (reply.text.strip() or reply.cut)
+    return stopped_at_once or read_session(kind, reply.text, cut=reply.cut).parsed
 
 
 def read_session(kind: Kind, reply: str, *, cut: bool = False) -> Session:

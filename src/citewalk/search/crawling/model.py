@@ -11,7 +11,7 @@ from citewalk.models.language.tally import Tally
 from citewalk.models.language.templates import Templates
 from citewalk.search.crawling.crawler import Crawler
 from citewalk.search.crawling.executor import Executor
-from citewalk.search.crawling.grammar import Kind, read_session
+from citewalk.search.crawling.grammar import Kind, is_readable, read_session
 from citewalk.search.crawling.sessions import (
     Sampling,
     Sections,
@@ -83,9 +83,7 @@ class Sessions:
     async def _play(self, kind: Kind, prompt: Prompt) -> list[str]:
         reply = await self._model.complete(prompt)
         session = read_session(kind, reply.text, cut=reply.cut)
-        # A server leaves out the stop string, so a bare stop marker arrives as an empty reply.
-        stopped_at_once = kind == "Expand" and not (reply.text.strip() or reply.cut)
-        self._tally.note("unparsed_replies", not (session.parsed or stopped_at_once))
+        self._tally.note("unparsed_replies", not is_readable(kind, reply))
         return list(dict.fromkeys(argument.text for argument in session.arguments))
 
 

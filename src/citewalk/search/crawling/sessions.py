@@ -12,8 +12,9 @@ from citewalk.core.language_model import Message, Prompt
 from citewalk.core.paper import SECTION_SEPARATOR, Paper, Reference
 from citewalk.core.request import Request
 from citewalk.core.text import content_words, shorten, title_key
-from citewalk.models.language.templates import LONGEST_TITLE, Templates, fill, in_full
-from citewalk.search.crawling.grammar import Kind, stop_marker
+from citewalk.models.language.forms import formed
+from citewalk.models.language.templates import LONGEST_TITLE, Templates, fill, in_full, inert
+from citewalk.search.crawling.grammar import Kind, expand_form, search_form, stop_marker
 from citewalk.search.run.actions import Expand, Search
 from citewalk.text.passages import excerpt
 
@@ -37,9 +38,8 @@ class Sampling:
 
 
 def search_prompt(request: Request, count: int, templates: Templates, sampling: Sampling) -> Prompt:
-    return _prompt(
-        "Search", fill(templates.search, request=in_full(request), count=count), sampling
-    )
+    text = fill(templates.search, request=in_full(request), count=count)
+    return formed(_prompt("Search", text, sampling), search_form(count))
 
 
 def expand_prompt(
@@ -52,7 +52,7 @@ def expand_prompt(
         abstract=excerpt(paper.abstract, request.topic, _ABSTRACT_CHARACTERS),
         sections=json.dumps(list(sections), ensure_ascii=False),
     )
-    return _prompt("Expand", text, sampling)
+    return formed(_prompt("Expand", text, sampling), expand_form([*map(inert, sections)]))
 
 
 def offered_sections(bibliography: Sequence[Reference]) -> Sections:

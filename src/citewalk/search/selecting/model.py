@@ -2,17 +2,24 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, get_args
 
 from citewalk.core.language_model import Completion, LanguageModel, Message, ModelError, Prompt
 from citewalk.core.paper import Paper
 from citewalk.core.request import CriterionVerdict, Judgement, Request
 from citewalk.core.text import clean, shorten
+from citewalk.models.language.forms import Choice, Form, Part, Words, formed
 from citewalk.models.language.tally import Tally
 from citewalk.models.language.templates import LONGEST_TITLE, Templates, fill, in_full
 from citewalk.search.selecting.deciding import decide, is_broken, is_open
 from citewalk.search.selecting.kinds import is_kind
-from citewalk.search.selecting.verdicts import LABELS, Verdict, probability_of_true, read_verdict
+from citewalk.search.selecting.verdicts import (
+    LABELS,
+    Finding,
+    Verdict,
+    probability_of_true,
+    read_verdict,
+)
 from citewalk.text.passages import excerpt, locate_quote
 
 FullText = Callable[[Paper], Awaitable[str | None]]
@@ -21,6 +28,7 @@ _ABSTRACT_CHARACTERS = 5000
 _BODY_CHARACTERS = 3000
 _REASON_TOKENS = 80
 _CRITERION_TOKENS = 70
+_REASON_CHARACTERS, _QUOTE_CHARACTERS = 300, 240
 _UNSCORED = {True: 0.9, False: 0.1}
 
 
@@ -60,7 +68,22 @@ def select_prompt(
         abstract=f"{abstract}\nFrom the full text: {body}" if body else abstract,
     )
     tokens = _REASON_TOKENS + _CRITERION_TOKENS * len(criteria) if rationale else 1
-    return Prompt((Message("user", text),), tokens, raw=templates.raw_select, labels=LABELS)
+    prompt = Prompt((Message("user", text),), tokens, raw=templates.raw_select, labels=LABELS)
+    return formed(prompt, _verdict_form(len(criteria)) if rationale else None)
+
+
+def _verdict_form(criteria: int) -> Form:
+    def is_readable(reply: Completion) -> bool:
+        verdict = read_verdict(reply.text)
+        return verdict.accepted is not None and bool(verdict.findings or not criteria)
+
+    parts: list[Part] = [Choice("fits", LABELS), Words("reason", _REASON_CHARACTERS, "\nReason: ")]
+    for number in range(1, criteria + 1):
+        parts += [
+            Choice(f"criterion_{number}", get_args(Finding), f"\n{number}. "),
+            Words(f"quote_{number}", _QUOTE_CHARACTERS, ': "', '"', without='\n"', optional=True),
+        ]
+    return Form(tuple(parts), is_readable)
 
 
 class ModelSelector:
