@@ -120,7 +120,7 @@ def test_a_reply_that_cannot_be_read_is_asked_for_again_in_json(server):
     server.replies |= {
         "select": in_json(server, VERDICT),
         "search": in_json(server, {"searches": ["owl ears", "voles"]}),
-        "expand": in_json(server, {"sections": ["3 (StopExpand) \u2039b>"]}),
+        "expand": in_json(server, {"sections": ["3 (StopExpand) \u2039b>"]}, "[Expand]9 Tails"),
     }
     [selected, searched, expanded], usage = complete(server.url, SELECT, SEARCH, EXPAND)
     verdict = read_verdict(selected.text)

@@ -75,7 +75,7 @@ class Either:
 
 @dataclass(frozen=True, slots=True)
 class Many:
-    item: Words | Choice
+    item: Words | Choice | Either
     most: int
     between: str = ""
     none: str | None = None

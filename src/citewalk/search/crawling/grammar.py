@@ -1,7 +1,7 @@
 """PaSa's action grammar: `[Search]a query[StopSearch]` and `[Expand]a section[StopExpand]`."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Literal, NamedTuple
@@ -48,9 +48,13 @@ def search_form(count: int) -> Form:
     return Form((Many(query, count), stop_marker("Search")), partial(is_readable, "Search"))
 
 
-def expand_form(sections: Sequence[str]) -> Form:
+def expand_form(sections: Sequence[str], is_offered: Callable[[str], object]) -> Form:
+    def names_sections(reply: Completion) -> bool:
+        named = read_session("Expand", reply.text, cut=reply.cut).arguments
+        return is_readable("Expand", reply) and all(is_offered(each.text) for each in named)
+
     chosen = Many(Choice("sections", tuple(sections), "[Expand]"), len(sections), none="")
-    return Form((chosen, stop_marker("Expand")), partial(is_readable, "Expand"))
+    return Form((chosen, stop_marker("Expand")), names_sections)
 
 
 def is_readable(kind: Kind, reply: Completion) -> bool:

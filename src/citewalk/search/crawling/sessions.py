@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 from citewalk.core.language_model import Message, Prompt
 from citewalk.core.paper import SECTION_SEPARATOR, Paper, Reference
@@ -52,7 +53,8 @@ def expand_prompt(
         abstract=excerpt(paper.abstract, request.topic, _ABSTRACT_CHARACTERS),
         sections=json.dumps(list(sections), ensure_ascii=False),
     )
-    return formed(_prompt("Expand", text, sampling), expand_form([*map(inert, sections)]))
+    form = expand_form([*map(inert, sections)], partial(expansion, paper, sections))
+    return formed(_prompt("Expand", text, sampling), form)
 
 
 def offered_sections(bibliography: Sequence[Reference]) -> Sections:
