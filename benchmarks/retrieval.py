@@ -14,6 +14,7 @@ import psutil
 from processes import empty_home
 from query_sets import arguments, library_of
 
+from citewalk.core.source import Query, Scope
 from citewalk.evaluation.queries import read_queries
 from citewalk.workspace import Workspace
 
@@ -24,10 +25,11 @@ TURN = 100
 class Server:
     def __init__(self, process: psutil.Process, port: int) -> None:
         self.process, self.port = process, port
+        self.found: list[list[str]] = []
 
     def ask(self, queries: list[str], size: int, topk: int) -> tuple[float, float]:
         """The seconds that these take in batches of `size`, and the server's processor seconds."""
-        connection = HTTPConnection("127.0.0.1", self.port)
+        connection, self.found = HTTPConnection("127.0.0.1", self.port), []
         started, spent = time.perf_counter(), sum(self.process.cpu_times()[:2])
         for start in range(0, len(queries), size):
             batch = {"queries": queries[start : start + size], "topk": topk, "return_scores": True}
@@ -35,6 +37,7 @@ class Server:
             connection.request("POST", "/retrieve", json.dumps(batch).encode(), headers)
             result = json.load(connection.getresponse())["result"]
             assert len(result) == len(batch["queries"]) and max(map(len, result)) <= topk
+            self.found += [[hit["document"]["id"] for hit in hits] for hits in result]
         connection.close()
         return time.perf_counter() - started, sum(self.process.cpu_times()[:2]) - spent
 
@@ -78,6 +81,16 @@ def compare(servers: dict[str, Server], queries: list[str], size: int, topk: int
         )
 
 
+def check(server: Server, library: str, queries: list[str]) -> None:
+    server.ask(queries, TURN, 10)
+    with Workspace(library) as workspace:
+        found = (workspace.library.find(Query(text), Scope(), 10, "keywords") for text in queries)
+        same = sum(
+            [p.id for p in each] == ids for each, ids in zip(found, server.found, strict=True)
+        )
+    print(f"the keyword index gives the same top 10 for {same} of {len(queries)}")
+
+
 def build_index(library: str, index: Path) -> None:
     from plain import build_keywords
 
@@ -108,13 +121,15 @@ def main() -> None:
         commands["citewalk's default"] = (*serve, "--port")
     with empty_home(), ExitStack() as stack:
         servers = {name: stack.enter_context(serving(*words)) for name, words in commands.items()}
-        for server in servers.values():
+        for name, server in servers.items():
+            print(f"{name} starts in {sum(server.process.cpu_times()[:2]):.0f} processor seconds")
             server.ask(queries[-TURN:], TURN, 10)
         for size in (1, TURN):
             for topk in (3, 10):
                 compare(servers, queries[: options.queries], size, topk)
         for name, server in servers.items():
             print(f"{name}: {server.process.memory_info().rss / 1e9:.2f} GB")
+        check(servers["citewalk"], library, queries[: options.queries])
 
 
 if __name__ == "__main__":

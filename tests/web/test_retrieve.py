@@ -1,7 +1,8 @@
+import random
 import socket
 
 from agents.scripted import PAPERS
-from commands import citewalk, write_jsonl
+from commands import citewalk, import_papers, write_jsonl
 from web.serving import body_of, refusal
 
 from citewalk.web.server import listen
@@ -53,6 +54,28 @@ def test_a_reply_is_sent_without_waiting_for_an_acknowledgement():
         listener.accept()[0] as connection,
     ):
         assert connection.getsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY)
+
+
+def test_scores_held_in_memory_rank_as_the_index_does(serve, tmp_path, monkeypatch):
+    draw, words = random.Random(0), [f"word{number}" for number in range(300)]
+
+    def text(length):  # by Zipf's law, so that there are rare, common and very common words
+        return " ".join(draw.choices(words, [1 / n for n in range(1, 301)], k=length))
+
+    library = str(tmp_path / "papers")
+    papers = [{"id": f"p{n}", "title": text(6), "abstract": text(20 + n % 90)} for n in range(600)]
+    import_papers(library, *papers)
+    citewalk("library", "remove", "p7", "--library", library)
+    plain = serve(library=library, retriever="bm25")
+    monkeypatch.setattr("citewalk.library.embedded.held_scores._SIZES", range(1, 1_000))
+    held = serve(library=library, retriever="bm25")
+    queries = [*(text(12) for _ in range(20)), papers[7]["abstract"], "zebrafish", "the"]
+    expected = {topk: retrieve(plain, *queries, topk=topk) for topk in (3, 20)}
+    with monkeypatch.context() as patch:
+        patch.delattr("citewalk.library.embedded.keywords.KeywordIndex.search")
+        assert {topk: retrieve(held, *queries, topk=topk) for topk in (3, 20)} == expected
+    import_papers(library, {"id": "fish", "title": "Zebrafish word1"})
+    assert retrieve(held, "zebrafish word1")[0][0]["id"] == "fish"
 
 
 def test_a_search_r1_corpus_is_served_back_by_the_chosen_retriever(serve, tmp_path):

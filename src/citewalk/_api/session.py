@@ -201,7 +201,7 @@ class Session:
         """A blocking search of the library: its best papers for a text, up to a limit."""
         from citewalk.evaluation.retrievers import open_finder
 
-        return open_finder(name, self.workspace, progress)
+        return open_finder(name, self.workspace, progress, lasting=True)
 
     def runs(self, limit: int = -1, *, deleted: bool = False) -> list[StoredRun]:
         """Newest first."""

@@ -10,6 +10,8 @@ from citewalk.core.errors import UsageError
 from citewalk.core.paper import Paper
 from citewalk.core.source import Query, Scope
 from citewalk.core.text import words
+from citewalk.library.embedded.held_scores import HeldScores
+from citewalk.library.embedded.library import EmbeddedLibrary
 from citewalk.library.importing import Progress, add_vectors
 from citewalk.library.library import Library, Retriever
 from citewalk.library.opening import open_library
@@ -42,18 +44,26 @@ async def open_retriever(
 
 
 @contextmanager
-def open_finder(name: str | None, workspace: Workspace, progress: Progress) -> Iterator[Find]:
-    """The same for the library alone. The library keeps e5's vectors, which are made if missing."""
-    if not workspace.library:
+def open_finder(
+    name: str | None, workspace: Workspace, progress: Progress, *, lasting: bool = False
+) -> Iterator[Find]:
+    """The same for the library alone. The library keeps e5's vectors, which are made if missing.
+
+    A `lasting` one takes longer to open, so that each search is quicker.
+    """
+    if not (library := workspace.library):
         raise _not_alone(name)
-    if name != "e5":
-        yield partial(_find, workspace.library, "keywords" if name else "hybrid")
-        return
-    model = workspace.settings.embedding_model
-    embedder = Embedder(model if "e5" in words(Path(model).name) else _E5, workspace.settings)
-    with closing(open_library(workspace.library.location, embedder)) as library:
-        add_vectors(library, progress)
-        yield partial(_find, library, "vectors")
+    if name == "bm25" and lasting and isinstance(library, EmbeddedLibrary):
+        held = HeldScores(Path(library.location), partial(progress, "Loading the keywords' scores"))
+        yield lambda text, limit: [*library.store.papers(held.best(text, limit)).values()]
+    elif name == "e5":
+        model = workspace.settings.embedding_model
+        embedder = Embedder(model if "e5" in words(Path(model).name) else _E5, workspace.settings)
+        with closing(open_library(library.location, embedder)) as embedded:
+            add_vectors(embedded, progress)
+            yield partial(_find, embedded, "vectors")
+    else:
+        yield partial(_find, library, "keywords" if name else "hybrid")
 
 
 def _not_alone(name: str | None) -> UsageError:
