@@ -44,15 +44,10 @@ def test_ppo(sign, at_chance, toy_library, tmp_path, monkeypatch):
 
 @pytest.mark.parametrize("sign", [1, -1], ids=["as it is", "sign flipped"])
 def test_grpo(sign, at_chance, toy_library, tmp_path, monkeypatch):
-    from trl import GRPOTrainer
+    from citewalk.training.grpo import learner
 
-    score = GRPOTrainer._generate_and_score_completions
-
-    def signed(trainer, inputs):
-        scored = score(trainer, inputs)
-        return scored | {"advantages": sign * scored["advantages"]}
-
-    monkeypatch.setattr(GRPOTrainer, "_generate_and_score_completions", signed)
+    advantages = learner.advantages
+    monkeypatch.setattr(learner, "advantages", lambda a: [sign * x for x in advantages(a)])
     settings, output = settings_file(tmp_path, collapse={"window": 100}), tmp_path / "grpo"
     summary = train("grpo", toy_questions(tmp_path), at_chance, output, settings, toy_library)
 

@@ -30,9 +30,11 @@ SETTINGS = {
     "sft": {"epochs": 40, "learning_rate": 1e-2, "batch": 64, "accumulate": 1}
     | {"validate_every": 1000, "patience": 0},
     "ppo": {"steps": 20, "queries": 9, "expansions": 9, "reply_tokens": 4, "temperature": 1.0}
-    | {"learning_rate": 3e-3, "critic_learning_rate": 3e-3, "beta": 0.01, "validate_every": 10},
+    | {"learning_rate": 3e-3, "critic_learning_rate": 3e-3, "beta": 0.01, "validate_every": 10}
+    | {"batch": 18},
     "grpo": {"steps": 20, "questions": 3, "group": 8, "batch": 24, "reply_tokens": 4}
-    | {"learning_rate": 3e-3, "generation_batch": 24, "validate_every": 10, "searches": 1},
+    | {"learning_rate": 3e-3, "generation_batch": 24, "validate_every": 10, "searches": 1}
+    | {"updates": 1, "temperature": 1.0},
 }
 
 

@@ -142,7 +142,7 @@ def grpo(
 ) -> None:
     """Improve a QA agent with GRPO and the exact-match reward."""
     job = _job([questions], model, output, preset, settings, check, templates)
-    from citewalk.training.grpo import train_grpo
+    from citewalk.training.grpo.loop import train_grpo
     from citewalk.workspace import Workspace, library_location
 
     with Workspace(library_location(library)) as workspace:

@@ -1,7 +1,7 @@
 """Fine-tunes the built-in Selector's cross-encoder to put relevant papers above their rivals."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from random import Random
 from typing import Any
@@ -59,7 +59,8 @@ class _Scorer:
             raise CitewalkError(
                 f"{job.model} is not a BERT cross-encoder with one output. Choose another."
             ) from error
-        self.network = trainable(network, job.recipe.weights, "SEQ_CLS")
+        whole = job.recipe.weights.model_copy(update={"sharded": False})  # a BERT always fits
+        self.network = trainable(network, whole, "SEQ_CLS")
         self._most = min(
             job.recipe.cross_encoder.max_tokens, network.config.max_position_embeddings
         )
@@ -107,9 +108,9 @@ def train_cross_encoder(job: Job) -> dict[str, Any] | None:
     sample = dev[:_SCALING_CONTESTS]
     mean, deviation = scorer.spread(sample)
 
-    def save(folder: Path) -> None:
+    def save(folder: Path, learnt: Mapping[str, torch.Tensor]) -> None:
         """On the starting model's scale, to which the Selector's threshold was fitted."""
-        scorer.network = plain(scorer.network)
+        scorer.network = plain(scorer.network, learnt)
         new_mean, new_deviation = scorer.spread(sample)
         with torch.no_grad():
             head, factor = scorer.network.classifier, deviation / new_deviation

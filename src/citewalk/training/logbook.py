@@ -5,6 +5,7 @@ import math
 import shutil
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 from typing import Any
@@ -14,18 +15,23 @@ from filelock import FileLock, Timeout
 from torch.utils.tensorboard import SummaryWriter
 
 from citewalk.core.errors import CitewalkError
+from citewalk.library.library import Library
 from citewalk.models.language.templates import read_wording
 from citewalk.training.data.splits import digest
 from citewalk.training.job import Job
 from citewalk.training.processes import processes
 from citewalk.training.recipe import Collapse, Schedule
+from citewalk.training.sharding import gathered
 
 Figures = dict[str, float]
-FORMAT = 1
+Learnt = dict[str, torch.Tensor]
+FORMAT = 2
 COMPLETE = "trainer_state.json"
 """The last file that a saved state gets."""
 _LEAST_PEAK = 0.1
 _SHARE_OF_PEAK = 0.1
+_SCAFFOLD = {"lock", "state", "job.partial"}
+_FIRST_PAPERS = 200
 _MAY_CHANGE = {"steps", "epochs", "patience", "keep"}
 
 
@@ -55,10 +61,25 @@ def collapse(history: Sequence[Figures], limits: Collapse) -> str:
     return ""
 
 
+def _fingerprint(library: Library) -> str:
+    """The same for a copy, wherever it lies."""
+    store = library.store
+    first = sorted(paper.text for paper in islice(store.every_paper(), _FIRST_PAPERS))
+    citing = [paper.id for paper in islice(store.every_paper(citing_only=True), 1)]
+    return digest(repr((store.count(), library.has_vectors(), first, citing)))
+
+
 class Logbook:
     """Every process keeps one and so decides alike. Only the first writes."""
 
-    def __init__(self, job: Job, method: str, schedule: Schedule, examples: Sequence[str]) -> None:
+    def __init__(
+        self,
+        job: Job,
+        method: str,
+        schedule: Schedule,
+        examples: Sequence[str],
+        library: Library | None = None,
+    ) -> None:
         self.states = job.output / "state"
         self.schedule = schedule
         self._job = job
@@ -71,6 +92,7 @@ class Logbook:
             "method": method,
             "model": job.model,
             "data": digest("\n".join(examples)),
+            "library": library and _fingerprint(library),
             "templates": digest(repr(job.templates and read_wording(job.templates))),
             "processes": processes().num_processes,
             "seed": job.recipe.seed,
@@ -86,8 +108,8 @@ class Logbook:
         self._check_folder()
 
     @contextmanager
-    def keeping(self, network: Any, save: Callable[[Path], None]) -> Iterator[None]:
-        """However the training inside ends, `save` then gets the network that is to be kept."""
+    def keeping(self, network: Any, save: Callable[[Path, Learnt], None]) -> Iterator[None]:
+        """However the training inside ends, `save` then gets the weights that are to be kept."""
         job = self._job
         if self.saved_state:
             job.tell(f"Going on from step {self.first_step}.")
@@ -97,16 +119,16 @@ class Logbook:
         with ExitStack() as stack:
             if self._writes:
                 self._start_writing(stack)
-            keeps_last = False
+            last = None
             try:
                 yield
-                keeps_last = self.schedule.keep == "last"
+                if self.schedule.keep == "last":
+                    last = self._on_host(network)
             finally:
                 if self._writes and self.best:
-                    if not keeps_last:
-                        best = torch.load(self.states / "best.pt", map_location="cpu")
-                        network.load_state_dict(best, strict=False)
-                    save(job.output)
+                    save(
+                        job.output, last or torch.load(self.states / "best.pt", map_location="cpu")
+                    )
 
     def record(self, step: int, figures: Figures) -> None:
         self._append(step, "train", figures)
@@ -121,10 +143,11 @@ class Logbook:
         if any(row["step"] == step for row in self._of("validation")):
             return
         figures = measure()
-        if self._writes and (not self.best or figures["score"] > self.best["score"]):
-            learnt = {name: p.detach() for name, p in network.named_parameters() if p.requires_grad}
-            torch.save(learnt, self.states / "best.partial")
-            (self.states / "best.partial").replace(self.states / "best.pt")
+        if not self.best or figures["score"] > self.best["score"]:
+            learnt = self._on_host(network)
+            if self._writes:
+                torch.save(learnt, self.states / "best.partial")
+                (self.states / "best.partial").replace(self.states / "best.pt")
         self._append(step, "validation", figures)
 
     def drop_states_before(self, kept: Path) -> None:
@@ -146,6 +169,10 @@ class Logbook:
         kept = rows[-1] if self.schedule.keep == "last" else self.best
         return {"steps": self._rows[-1]["step"], "start": rows[0], "kept": kept}
 
+    def _on_host(self, network: Any) -> Learnt:
+        """Every process lends its shards, and the one that writes keeps them."""
+        return {name: weight.cpu() for name, weight in gathered(network) if self._writes}
+
     def _of(self, kind: str) -> list[dict[str, Any]]:
         rows = (row for row in self._rows if row["kind"] == kind)
         return [{name: value for name, value in row.items() if name != "kind"} for row in rows]
@@ -163,13 +190,14 @@ class Logbook:
     def _check_folder(self) -> None:
         output = self._job.output
         if not (output / "job.json").is_file():
-            if output.exists() and {path.name for path in output.iterdir()} - {"lock", "state"}:
+            if output.exists() and {path.name for path in output.iterdir()} - _SCAFFOLD:
                 raise CitewalkError(f"{output} holds other files. Choose another --output.")
         elif not self.states.is_dir():
             raise CitewalkError(f"{output} holds a finished model. Choose another --output.")
         elif self.saved_state:
             before = json.loads((output / "job.json").read_text("utf-8"))
-            if changed := [name for name in before if before[name] != self._identity.get(name)]:
+            now = self._identity | {"format": min(before["format"], FORMAT)}
+            if changed := [name for name in before if before[name] != now.get(name)]:
                 raise CitewalkError(
                     f"{output} holds a run that differs in {', '.join(changed)}. "
                     "Repeat its command to go on, or choose another --output."
@@ -182,8 +210,8 @@ class Logbook:
         except Timeout:
             raise CitewalkError(f"Another run is writing to {output}. Wait for it.") from None
         self.states.mkdir(exist_ok=True)
-        if not self.saved_state:
-            (output / "job.json").write_text(json.dumps(self._identity, indent=2), "utf-8")
+        (output / "job.partial").write_text(json.dumps(self._identity, indent=2), "utf-8")
+        (output / "job.partial").replace(output / "job.json")
         partial = self._metrics.with_suffix(".partial")
         partial.write_text("".join(json.dumps(row) + "\n" for row in self._rows), "utf-8")
         partial.replace(self._metrics)

@@ -11,6 +11,7 @@ from citewalk.core.text import count
 from citewalk.training.data.splits import Splits
 from citewalk.training.job import Job
 from citewalk.training.processes import processes
+from citewalk.training.reading import Sample, read
 from citewalk.training.recipe import Schedule
 
 # A forward pass costs about this share of one with its backward pass.
@@ -42,6 +43,14 @@ def seconds_to_learn(network: Any, lengths: Sequence[int], **inputs: Any) -> flo
         (logits := network(input_ids=ids.to(processes().device), **inputs).logits).sum().backward()
         logits.cpu()  # waits for an accelerator
     network.zero_grad()
+    return time.perf_counter() - started
+
+
+@torch.no_grad()
+def seconds_to_read(network: Any, samples: Sequence[Sample]) -> float:
+    """The time of one forward pass over them all."""
+    started = time.perf_counter()
+    read(network, samples, 1)[0].log_probs.cpu()  # waits for an accelerator
     return time.perf_counter() - started
 
 

@@ -10,12 +10,18 @@ from accelerate.utils import gather_object
 from safetensors import SafetensorError
 
 from citewalk.core.errors import CitewalkError
+from citewalk.training.recipe import Weights
 
 _Item = TypeVar("_Item")
 
 
 def on_cpu() -> bool:
     return not torch.accelerator.is_available()
+
+
+def uses_bf16(settings: Weights) -> bool:
+    """Most processors only emulate it, slowly."""
+    return settings.bf16 and not on_cpu()
 
 
 def processes() -> PartialState:
@@ -29,7 +35,7 @@ def within_means() -> Iterator[None]:
         yield
     except (torch.OutOfMemoryError, MemoryError) as error:
         raise CitewalkError(
-            "Memory ran out. Lower the batch, or turn on LoRA or activation_checkpointing."
+            "Memory ran out. Lower the batch, or turn on LoRA, activation_checkpointing or sharded."
         ) from error
     except (RuntimeError, SafetensorError) as error:
         # Neither library raises an OSError when it can't write.

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from citewalk.core.language_model import Prompt
+from citewalk.core.language_model import Completion, Prompt
 from citewalk.core.source import Scope
 from citewalk.evaluation.questions import Question
 from citewalk.library.library import Library
@@ -15,19 +15,19 @@ from citewalk.qa.episode import Episode, Rules, run_episode
 from citewalk.qa.matching import exact_match, token_f1
 from citewalk.qa.retrieval import Retrieval
 from citewalk.training.policy import Policy
+from citewalk.training.reading import Sample
 from citewalk.training.recipe import Grpo
 
 
 class Trace(NamedTuple):
-    prompt: list[int]
-    completion: list[int]
-    own: list[int]
-    """1 where the model wrote the completion's token, and 0 within an observation."""
+    sample: Sample
+    log_probs: list[float]
+    """Of the model's own tokens, when they were sampled."""
 
 
 def play(
     questions: Sequence[str], policy: Policy, library: Library, settings: Grpo, *, sampled: bool
-) -> list[Episode]:
+) -> list[tuple[Episode, list[Completion]]]:
     rules = Rules(settings.searches, reply_tokens=settings.reply_tokens)
     if sampled:
         rules = replace(rules, temperature=settings.temperature, top_p=settings.top_p)
@@ -48,7 +48,7 @@ def examine(
             "valid": float(is_valid(episode)),
             "searches": len(episode.searches),
         }
-        for question, episode in zip(questions, episodes, strict=True)
+        for question, (episode, _) in zip(questions, episodes, strict=True)
     ]
 
 
@@ -56,13 +56,16 @@ def is_valid(episode: Episode) -> bool:
     return episode.answer is not None and not episode.invalid_actions
 
 
-def trace_of(episode: Episode, tokenizer: Any) -> Trace:
+def trace_of(episode: Episode, replies: Sequence[Completion], tokenizer: Any) -> Trace:
     """The very tokens that the model read before its last reply, and then that reply."""
-    messages = episode.messages(one_turn=True)[:-1]  # the last step has no observation
-    prompt = ids = encode(tokenizer, Prompt(messages[:1], 0))
+    messages = episode.messages(one_turn=True)
     own: list[int] = []
-    for end in range(2, len(messages)):
-        known, ids = len(ids), encode(tokenizer, Prompt(messages[:end], 0))
-        own += [int(end % 2 == 0)] * (len(ids) - known)
-    last = messages[-1].token_ids
-    return Trace(prompt, [*ids[len(prompt) :], *last], own + [1] * len(last))
+    log_probs: list[float] = []
+    for turn, reply in enumerate(replies):
+        ids = encode(tokenizer, Prompt(messages[: 2 * turn + 1], 0))
+        for token, log_prob in zip(reply.token_ids, reply.log_probs, strict=True):
+            if token != tokenizer.eos_token_id or reply is replies[-1]:  # else the turn went on
+                own.append(len(ids))
+                ids.append(token)
+                log_probs.append(log_prob)
+    return Trace(Sample(ids, own), log_probs)

@@ -3,9 +3,9 @@
 import tomllib
 from importlib.resources import files
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError, model_validator
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from citewalk.core.errors import CitewalkError
 from citewalk.core.settings import unknown_setting
@@ -37,6 +37,7 @@ class Weights(_Table):
     lora_layers: Count
     bf16: bool
     activation_checkpointing: bool
+    sharded: bool
 
 
 class Schedule(_Table):
@@ -66,7 +67,10 @@ class Sampled(Schedule):
     temperature: Rate
     beta: Amount
     clip: Rate
+    batch: Size
     generation_batch: Size
+    generator: Literal["auto", "vllm", "transformers"]
+    vllm_memory: Annotated[float, Field(gt=0, lt=1)]
 
 
 class Ppo(Sampled):
@@ -94,18 +98,13 @@ class Grpo(Sampled):
     questions: Size
     group: Annotated[int, Field(ge=2)]
     updates: Size
-    batch: Size
+    revisit: Annotated[float, Field(ge=0.01, le=1)]
+    skip_ties: bool
     searches: Size
     top_p: Annotated[float, Field(gt=0, le=1)]
     entropy: Amount
     skip_void: bool
     weight_decay: Amount
-
-    @model_validator(mode="after")
-    def _divides(self) -> Self:
-        if self.questions * self.group % (self.batch * self.updates):
-            raise ValueError("questions × group must be a multiple of batch × updates")
-        return self
 
 
 class Collapse(_Table):

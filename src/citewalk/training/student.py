@@ -1,7 +1,7 @@
 """The model that is trained: loading it, choosing what learns, and saving it for use."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -20,8 +20,9 @@ from citewalk.models.language.templates import (
     write_wording,
 )
 from citewalk.training.job import Job
-from citewalk.training.processes import on_cpu, processes
+from citewalk.training.processes import processes, uses_bf16
 from citewalk.training.recipe import Weights
+from citewalk.training.sharding import is_sharded
 
 _BLOCK = re.compile(r"\.(\d+)\.")
 
@@ -32,14 +33,17 @@ class Student:
     tokenizer: Any
     wording: dict[str, Any]
     """The templates that it is trained with, where they differ from the built-in ones."""
+    reopen: Callable[[], Any] | None = None
+    """Gives a whole network, where `network` is sharded."""
 
     @property
     def templates(self) -> Templates:
         return replace(Templates(), **self.wording)
 
-    def save(self, folder: Path) -> None:
+    def save(self, folder: Path, learnt: Mapping[str, torch.Tensor]) -> None:
         """Whole, with any adapter merged in, so that it depends on no other folder."""
-        plain(self.network).save_pretrained(folder)
+        network = self.reopen() if self.reopen else self.network
+        plain(network, learnt).save_pretrained(folder)
         self.tokenizer.save_pretrained(folder)
         write_wording(folder, self.wording)
 
@@ -53,19 +57,18 @@ def open_student(job: Job, data_folders: Sequence[Path] = ()) -> Student:
         wording |= read_wording(file)
     # Small updates vanish in 16 bits, so only weights that stay frozen are held in them.
     halved = uses_bf16(settings) and settings.lora_rank
-    network, tokenizer = weights.read(folders, "bfloat16" if halved else "float32")
-    tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-    set_seed(job.recipe.seed)
-    return Student(trainable(network, settings, "CAUSAL_LM"), tokenizer, wording)
 
+    def load() -> tuple[Any, Any]:
+        network, tokenizer = weights.read(folders, "bfloat16" if halved else "float32")
+        tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+        set_seed(job.recipe.seed)
+        return trainable(network, settings, "CAUSAL_LM"), tokenizer
 
-def uses_bf16(settings: Weights) -> bool:
-    """Most processors only emulate it, slowly."""
-    return settings.bf16 and not on_cpu()
+    return Student(*load(), wording, (lambda: load()[0]) if is_sharded(settings) else None)
 
 
 def trainable(network: Any, settings: Weights, task: str | None) -> Any:
-    """The network on this process's device, with adapters if the settings ask for them."""
+    """The network with any adapters, on this process's device unless it is yet to be sharded."""
     if settings.lora_rank:
         blocks = {
             name: int(block[1])
@@ -81,8 +84,10 @@ def trainable(network: Any, settings: Weights, task: str | None) -> Any:
         network = get_peft_model(network, config)
     else:
         network.requires_grad_(True)  # merging an adapter froze it
-    return network.to(processes().device)
+    return network if is_sharded(settings) else network.to(processes().device)
 
 
-def plain(network: Any) -> Any:
+def plain(network: Any, learnt: Mapping[str, torch.Tensor]) -> Any:
+    """The network with these weights, and with any adapter merged in."""
+    network.load_state_dict(learnt, strict=False)
     return network.merge_and_unload() if isinstance(network, PeftModel) else network

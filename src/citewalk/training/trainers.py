@@ -8,9 +8,8 @@ from transformers import PrinterCallback, TrainerCallback
 
 from citewalk.training.job import Job
 from citewalk.training.logbook import Figures, Logbook
-from citewalk.training.processes import on_cpu
+from citewalk.training.processes import on_cpu, uses_bf16
 from citewalk.training.recipe import Sft
-from citewalk.training.student import uses_bf16
 
 LOSS_FIGURES = {"loss": "loss", "grad_norm": "gradient_norm"}
 

@@ -1,147 +1,102 @@
 """Turns a step's sessions into updates of the critic and the policy."""
 
-import shutil
-from collections.abc import Callable, Sequence
-from contextlib import nullcontext
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Sequence
 from typing import Any
 
 import torch
-from accelerate import Accelerator
 from torch import Tensor
 
-from citewalk.training.logbook import COMPLETE, Figures
+from citewalk.training.descent import Descent, in_step
+from citewalk.training.logbook import Figures
 from citewalk.training.ppo import objective
-from citewalk.training.ppo.networks import Critic, Reference, read
+from citewalk.training.ppo.networks import Critic
 from citewalk.training.ppo.rollouts import Session
-from citewalk.training.processes import on_cpu
+from citewalk.training.reading import Reading, Reference, Sample, in_passes, read
 from citewalk.training.recipe import Recipe
-from citewalk.training.student import uses_bf16
 
-_LARGEST_GRADIENT = 1.0
 _ANY_TOKEN = [0]
 
 
-@dataclass(slots=True)
-class _Experience:
-    prompt: list[int]
-    reply: list[int]
-    states: Tensor
-    log_probs: Tensor
-    log_ratios: Tensor
-    values: Tensor
-    returns: Tensor
-
-
 class Learner:
-    """Reads one session at a time, so nothing is padded, and updates once for each epoch."""
+    """Updates once for each epoch."""
 
     def __init__(self, network: Any, recipe: Recipe) -> None:
         self._settings = settings = recipe.ppo
-        precision = "bf16" if uses_bf16(recipe.weights) else "no"
-        self._accelerator = Accelerator(cpu=on_cpu(), mixed_precision=precision)
-        self._reference = Reference(network)
-        critic = Critic(self._reference, network.config.get_text_config().hidden_size, recipe)
-        self._bare = torch.nn.ModuleDict({"policy": network, "critic": critic})
-        _without_dropout(self._bare.train())
+        self._reference = Reference(network, recipe.weights)
+        self._critic = critic = Critic(network, recipe)
         if recipe.weights.activation_checkpointing:
             for model in filter(None, (network, critic.body)):
                 model.activation_checkpointing_enable()
-        self._policy, self._critic = self._accelerator.prepare(network, critic)
-        rates = ((network, settings.learning_rate), (critic, settings.critic_learning_rate))
-        groups = [{"params": [*_learnt(model).values()], "lr": rate} for model, rate in rates]
-        self._optimizer = torch.optim.AdamW(groups, weight_decay=0)
+        models = {
+            "policy": (network, settings.learning_rate),
+            "critic": (critic, settings.critic_learning_rate),
+        }
+        self.descent = Descent(models, recipe.weights)
 
     def learn(self, sessions: Sequence[Session], *, warming_up: bool) -> Figures:
-        settings = self._settings
-        batch = [self._experience(session) for session in sessions]
-        advantages = objective.advantages(
-            [each.returns for each in batch], [each.values for each in batch], settings.whiten
+        settings, models = self._settings, self.descent.models
+        samples = [Sample.of(each.prompt, each.reply.token_ids) for each in sessions]
+        children = [*{tuple(p): None for s in sessions for _, p in s.children if settings.gamma1}]
+        # Read together, since a child's prompt is often that of a session which was played.
+        valued = samples + [Sample.of(prompt, _ANY_TOKEN) for prompt in children]
+        on_states = settings.critic == "head"
+        first = self._reference.read(
+            valued if on_states else samples, settings.temperature, settings.batch, states=on_states
         )
 
-        def value_losses(place: int) -> Tensor:
-            each = batch[place]
-            values = self._critic(each.prompt, each.reply, each.states)
-            return objective.value_losses(values, each.values, each.returns, settings.value_clip)
+        def values_of(critic: Any, numbers: list[int]) -> Sequence[Tensor]:
+            states = [first[number].states for number in numbers if on_states]
+            values: Tensor = critic([valued[number] for number in numbers], states)
+            return values.split([len(valued[number].own) for number in numbers])  # type: ignore[no-any-return,no-untyped-call]
 
-        def policy_losses(place: int) -> Tensor:
-            each = batch[place]
-            new = read(self._policy, each.prompt, each.reply, settings.temperature)
-            return objective.policy_losses(new, each.log_probs, advantages[place], settings.clip)
+        values: dict[int, Tensor] = {}
+        with torch.no_grad(), self.descent.accelerator.autocast():
+            for numbers in in_step(in_passes(valued, settings.batch)):
+                values.update(zip(numbers, values_of(self._critic, numbers), strict=True))
+        starts = {prompt: values[number][0] for number, prompt in enumerate(children, len(samples))}
+        old = [values[0].new_tensor(session.reply.log_probs) for session in sessions]
+        returns = [self._returns(*each, starts) for each in zip(sessions, old, first, strict=False)]
+        own_values = [values[number] for number in range(len(samples))]
+        advantages = objective.advantages(returns, own_values, settings.whiten)
+        passes, tokens = in_passes(samples, settings.batch), sum(map(len, old))
 
-        figures = {"kl": float(torch.cat([each.log_ratios for each in batch]).mean())}
+        def value_loss(numbers: list[int]) -> Tensor:
+            losses = [
+                objective.value_losses(new, values[number], returns[number], settings.value_clip)
+                for number, new in zip(numbers, values_of(models["critic"], numbers), strict=True)
+            ]
+            return settings.eta * torch.cat(losses).sum() / tokens
+
+        def policy_loss(numbers: list[int]) -> Tensor:
+            readings = read(models["policy"], [samples[n] for n in numbers], settings.temperature)
+            losses = [
+                objective.policy_losses(new.log_probs, old[n], advantages[n], settings.clip)
+                for n, new in zip(numbers, readings, strict=True)
+            ]
+            return torch.cat(losses).sum() / tokens
+
+        drifts = [mine - each.log_probs for mine, each in zip(old, first, strict=False)]
+        figures = {"kl": float(torch.cat(drifts).mean())}
         for _ in range(settings.epochs):
-            figures["value_loss"], _ = self._descend(
-                self._critic, value_losses, batch, settings.eta
-            )
+            loss, _norm = self.descent.gather("critic", passes, value_loss)
+            figures["value_loss"] = loss / settings.eta
             if not warming_up:
-                loss, norm = self._descend(self._policy, policy_losses, batch, 1)
+                loss, norm = self.descent.gather("policy", passes, policy_loss)
                 figures |= {"policy_loss": loss, "gradient_norm": norm}
-            self._optimizer.step()
-            self._optimizer.zero_grad()
+            self.descent.step()
         return figures
 
-    def save(self, folder: Path) -> None:
-        if self._accelerator.is_main_process:
-            shutil.rmtree(folder, ignore_errors=True)
-            folder.mkdir()
-            state = {"weights": _learnt(self._bare), "optimizer": self._optimizer.state_dict()}
-            torch.save(state, folder / "learner.pt")
-            (folder / COMPLETE).write_text("{}", encoding="utf-8")
-
-    def load(self, folder: Path) -> None:
-        state = torch.load(folder / "learner.pt", map_location="cpu")
-        self._bare.load_state_dict(state["weights"], strict=False)
-        self._optimizer.load_state_dict(state["optimizer"])
-
-    @torch.no_grad()
-    def _experience(self, session: Session) -> _Experience:
-        settings, reply = self._settings, list(session.reply.token_ids)
-        first_log_probs, states = self._reference.read(session.prompt, reply, settings.temperature)
-        log_probs = first_log_probs.new_tensor(session.reply.log_probs)
-        child_values = torch.zeros_like(log_probs)
+    def _returns(
+        self, session: Session, old: Tensor, first: Reading, starts: dict[tuple[int, ...], Tensor]
+    ) -> Tensor:
+        settings, child_values = self._settings, torch.zeros_like(old)
         for token, prompt in session.children if settings.gamma1 else ():
-            child_values[token] += self._value_of_start(prompt)
-        returns = objective.returns(
-            log_probs.new_tensor(session.rewards),
+            child_values[token] += starts[tuple(prompt)]
+        return objective.returns(
+            old.new_tensor(session.rewards),
             child_values,
-            log_ratios := log_probs - first_log_probs,
+            old - first.log_probs,
             gamma0=settings.gamma0,
             gamma1=settings.gamma1,
             beta=settings.beta,
         )
-        values = self._bare["critic"](session.prompt, reply, states)
-        return _Experience(session.prompt, reply, states, log_probs, log_ratios, values, returns)
-
-    def _value_of_start(self, prompt: list[int]) -> Tensor:
-        states = None
-        if self._settings.critic == "head":
-            _, states = self._reference.read(prompt, _ANY_TOKEN, 1)
-        value: Tensor = self._bare["critic"](prompt, _ANY_TOKEN, states)[0]
-        return value
-
-    def _descend(
-        self, model: Any, losses: Callable[[int], Tensor], batch: list[_Experience], weight: float
-    ) -> tuple[float, float]:
-        """Gather the gradient of the mean over all tokens. Gives that mean and the norm."""
-        tokens, total = sum(len(each.reply) for each in batch), 0.0
-        for place in range(len(batch)):
-            # Processes hold different numbers of sessions, so they meet only on their last.
-            with self._accelerator.no_sync(model) if place < len(batch) - 1 else nullcontext():
-                loss = losses(place).sum() / tokens
-                self._accelerator.backward(weight * loss)
-            total += loss.item()
-        norm = self._accelerator.clip_grad_norm_(model.parameters(), _LARGEST_GRADIENT)
-        return total, float(norm)
-
-
-def _learnt(model: torch.nn.Module) -> dict[str, Tensor]:
-    return {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
-
-
-def _without_dropout(model: torch.nn.Module) -> None:
-    """Or the ratio of new to old probabilities would be noise."""
-    for module in model.modules():
-        if isinstance(module, torch.nn.Dropout):
-            module.p = 0

@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
+from pathlib import Path
 from random import Random
 from typing import Any
 
@@ -11,6 +12,7 @@ from transformers import set_seed
 
 from citewalk.core.request import Selector
 from citewalk.evaluation.queries import LabelledQuery
+from citewalk.library.library import Library
 from citewalk.models.language.opening import Models, open_model
 from citewalk.models.language.tally import Tally
 from citewalk.search.agents import built_in_selector
@@ -18,18 +20,20 @@ from citewalk.search.selecting.model import ModelSelector
 from citewalk.training.data.splits import query_splits, shuffled
 from citewalk.training.job import Job
 from citewalk.training.logbook import Figures, Logbook
-from citewalk.training.policy import Policy
 from citewalk.training.ppo.learner import Learner
 from citewalk.training.ppo.reach import describe_reach, with_gold
-from citewalk.training.ppo.rollouts import Rollouts
+from citewalk.training.ppo.rollouts import Crawl, Rollouts
 from citewalk.training.preflight import (
     READING_SHARE,
     report_examples,
     report_time,
-    seconds_to_learn,
+    seconds_to_read,
 )
 from citewalk.training.processes import mean_of_all, own_share, processes, within_means
-from citewalk.training.student import open_student
+from citewalk.training.reading import Sample
+from citewalk.training.reinforcing import Sampler, run_steps
+from citewalk.training.sharding import is_sharded
+from citewalk.training.student import Student, open_student
 from citewalk.workspace import Workspace
 
 _NO_TOKEN_LIMIT = 10**15
@@ -45,7 +49,8 @@ def train_ppo(job: Job, workspace: Workspace) -> dict[str, Any] | None:
         for name in ("train", "dev")
     }
     train, dev = usable["train"], usable["dev"][: settings.validation_size]
-    logbook = Logbook(job, "ppo", settings, [repr((q.text, q.gold)) for q in (*train, *dev)])
+    examples = [repr((query.text, query.gold)) for query in (*train, *dev)]
+    logbook = Logbook(job, "ppo", settings, examples, library)
     report_examples(job, "queries", given, usable, "have no relevant paper that they may see")
     job.tell(asyncio.run(describe_reach(train, library)))
     if next(library.store.every_paper(citing_only=True), None) is None:
@@ -53,9 +58,6 @@ def train_ppo(job: Job, workspace: Workspace) -> dict[str, Any] | None:
     if settings.steps <= settings.value_warmup:
         job.tell("Every step falls within value_warmup, so only the critic learns. Raise steps.")
     student = open_student(job)
-    policy = Policy(
-        student.network, student.tokenizer, student.templates, settings.generation_batch
-    )
     # A runner, not one coroutine: the updates block, and Ctrl-C should stop them at once.
     with asyncio.Runner() as runner:
         opened = AsyncExitStack()
@@ -63,13 +65,13 @@ def train_ppo(job: Job, workspace: Workspace) -> dict[str, Any] | None:
             opened.enter_async_context(open_selector(settings.selector, workspace))
         )
         try:
-            rollouts = Rollouts(policy, library, selector, settings)
+            run = Run(job, student, train, dev, library, selector, runner)
             if job.check_only or not logbook.saved_state:
-                _report_trial(job, rollouts, train, len(dev), runner)
+                run.report_trial()
             if job.check_only:
                 return None
             with logbook.keeping(student.network, student.save):
-                _train(job, logbook, rollouts, train, dev, runner)
+                run_steps(job, logbook, student.network, run)
         finally:
             runner.run(opened.aclose())
     return logbook.summary()
@@ -84,66 +86,66 @@ async def open_selector(name: str, workspace: Workspace) -> AsyncIterator[Select
         yield ModelSelector(*await open_model(models, name, None), Tally(), as_published=True)
 
 
-def _train(
-    job: Job,
-    logbook: Logbook,
-    rollouts: Rollouts,
-    train: Sequence[LabelledQuery],
-    dev: Sequence[LabelledQuery],
-    runner: asyncio.Runner,
-) -> None:
-    settings, network = job.recipe.ppo, rollouts.policy.network
-    set_seed(job.recipe.seed)
-    learner = Learner(network, job.recipe)
-    if logbook.saved_state:
-        learner.load(logbook.saved_state)
+class Run:
+    def __init__(
+        self,
+        job: Job,
+        student: Student,
+        train: Sequence[LabelledQuery],
+        dev: Sequence[LabelledQuery],
+        library: Library,
+        selector: Selector | None,
+        runner: asyncio.Runner,
+    ) -> None:
+        self._job, self._settings, self._dev = job, job.recipe.ppo, dev
+        self._library, self._selector, self._runner = library, selector, runner
+        self._order = Random(job.recipe.seed).sample(train, len(train))
+        self._sampler = Sampler(student, job.recipe.weights, job.recipe.ppo)
+        set_seed(job.recipe.seed)
+        self._learner = Learner(student.network, job.recipe)
 
-    def measure() -> Figures:
-        crawls = runner.run(rollouts.play(own_share(dev), None))
-        figures = mean_of_all([crawl.figures for crawl in crawls])
+    def step(self, number: int, random: Random) -> Figures:
+        crawls = self._play(self._queries_of(number), random)
+        sessions = [session for crawl in crawls for session in crawl.sessions]
+        losses = self._learner.learn(sessions, warming_up=number <= self._settings.value_warmup)
+        return mean_of_all([*(crawl.figures for crawl in crawls), losses])
+
+    def measure(self) -> Figures:
+        figures = mean_of_all([crawl.figures for crawl in self._play(self._dev, None)])
         return {"score": figures["reward"], **figures}
 
-    logbook.validate(logbook.first_step, network, measure)
-    for step in range(logbook.first_step + 1, settings.steps + 1):
-        if logbook.has_stalled:
-            return
-        # Seeded by the step, so a resumed run samples what an unbroken one would.
-        random = Random(f"{job.recipe.seed}:{step}:{processes().process_index}")
-        set_seed(random.getrandbits(32))
-        crawls = runner.run(rollouts.play(own_share(_queries_of(step, train, job)), random))
+    def save(self, folder: Path) -> None:
+        self._learner.descent.save(folder)
+
+    def load(self, folder: Path) -> None:
+        self._learner.descent.load(folder)
+
+    def report_trial(self) -> None:
+        job, settings, started = self._job, self._settings, time.perf_counter()
+        crawls = self._play(self._queries_of(1), Random(0))
+        playing = time.perf_counter() - started
         sessions = [session for crawl in crawls for session in crawl.sessions]
-        losses = learner.learn(sessions, warming_up=step <= settings.value_warmup)
-        logbook.record(step, mean_of_all([*(crawl.figures for crawl in crawls), losses]))
-        if step % settings.validate_every == 0 or step == settings.steps:
-            learner.save(state := logbook.states / f"checkpoint-{step}")
-            logbook.drop_states_before(state)
-            logbook.validate(step, network, measure)
+        valid = sum(session.valid for session in sessions)
+        advice = " Start with SFT on `citewalk data crawler`." if valid < len(sessions) / 2 else ""
+        job.tell(f"Well-formed sessions in a trial: {valid} of {len(sessions)}.{advice}")
+        if is_sharded(job.recipe.weights):
+            return
+        samples = [Sample.of(each.prompt, each.reply.token_ids) for each in crawls[0].sessions]
+        network = self._sampler.current(self._learner.descent).network
+        reading = seconds_to_read(network, samples[: settings.batch]) / len(
+            samples[: settings.batch]
+        )
+        models = 1 + (settings.critic == "copy")
+        readings = models * len(sessions) + sum(len(session.children) for session in sessions)
+        passes = readings + models * settings.epochs * len(sessions) / READING_SHARE
+        validation = playing * len(self._dev) / settings.queries / processes().num_processes
+        report_time(job, settings, settings.steps, playing + passes * reading, validation)
 
+    def _play(self, queries: Sequence[LabelledQuery], random: Random | None) -> list[Crawl]:
+        policy = self._sampler.current(self._learner.descent)
+        rollouts = Rollouts(policy, self._library, self._selector, self._settings)
+        return self._runner.run(rollouts.play(own_share(queries), random))
 
-def _queries_of(step: int, train: Sequence[LabelledQuery], job: Job) -> list[LabelledQuery]:
-    size = job.recipe.ppo.queries * processes().num_processes
-    order = Random(job.recipe.seed).sample(train, len(train))
-    return [order[place % len(order)] for place in range((step - 1) * size, step * size)]
-
-
-def _report_trial(
-    job: Job,
-    rollouts: Rollouts,
-    train: Sequence[LabelledQuery],
-    validated: int,
-    runner: asyncio.Runner,
-) -> None:
-    settings, started = job.recipe.ppo, time.perf_counter()
-    crawls = runner.run(rollouts.play(own_share(_queries_of(1, train, job)), Random(0)))
-    playing = time.perf_counter() - started
-    sessions = [session for crawl in crawls for session in crawl.sessions]
-    valid = sum(session.valid for session in sessions)
-    advice = " Start with SFT on `citewalk data crawler`." if valid < len(sessions) / 2 else ""
-    job.tell(f"Well-formed sessions in a trial: {valid} of {len(sessions)}.{advice}")
-    lengths = [len(session.prompt) + len(session.rewards) for session in sessions]
-    learning = seconds_to_learn(rollouts.policy.network, lengths, logits_to_keep=1)
-    models = 1 + (settings.critic == "copy")
-    readings = models * len(sessions) + sum(len(session.children) for session in sessions)
-    passes = READING_SHARE * readings + models * settings.epochs * len(sessions)
-    validation = playing * validated / settings.queries / processes().num_processes
-    report_time(job, settings, settings.steps, playing + passes * learning, validation)
+    def _queries_of(self, step: int) -> list[LabelledQuery]:
+        size, order = self._settings.queries * processes().num_processes, self._order
+        return [order[place % len(order)] for place in range((step - 1) * size, step * size)]

@@ -1,6 +1,5 @@
 """Plays search and expand sessions for labelled queries, and puts each reward on its token."""
 
-import asyncio
 from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -111,7 +110,7 @@ class Rollouts:
     async def _play(
         self, starts: Sequence[tuple[Crawl, Offer | None]], prompts: list[Prompt]
     ) -> None:
-        replies = await asyncio.to_thread(self.policy.complete, prompts)
+        replies = self.policy.complete(prompts)
         for (crawl, offer), prompt, reply in zip(starts, prompts, replies, strict=True):
             session = Session(encode(self.policy.tokenizer, prompt), reply, [])
             crawl.sessions.append(session)

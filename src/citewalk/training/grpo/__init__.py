@@ -1,0 +1,1 @@
+"""GRPO for the QA agent, with exact match as the reward."""
