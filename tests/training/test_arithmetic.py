@@ -2,17 +2,18 @@
 
 import asyncio
 import math
+from collections import Counter
 from dataclasses import replace
+from random import Random
 
 import pytest
 from agents.scripted import PAPERS
 from commands import import_papers, need, write_jsonl
-from training.toys import settings_file, toy_questions
+from training.toys import settings_file
 
 from citewalk.core.language_model import Completion
 from citewalk.core.request import Judgement
 from citewalk.evaluation.queries import read_queries
-from citewalk.evaluation.questions import read_questions
 from citewalk.training.job import Job
 from citewalk.training.recipe import load_recipe
 from citewalk.workspace import Workspace
@@ -137,20 +138,21 @@ def test_the_critic_stands_in_for_child_sessions_and_warms_up_alone(at_chance, t
     import torch
 
     from citewalk.training.ppo.learner import Learner
-    from citewalk.training.ppo.networks import Critic, read
+    from citewalk.training.ppo.networks import Critic
     from citewalk.training.ppo.rollouts import Session
+    from citewalk.training.reading import Sample, read
     from citewalk.training.student import open_student
 
     recipe = load_recipe("cpu", settings_file(tmp_path, ppo={"beta": 0.5}))
     network = open_student(Job((), str(at_chance), tmp_path, recipe, print)).network
     weights = [each.clone() for each in network.parameters()]
     with torch.no_grad():
-        drifted = (read(network, [2, 6], [18, 9], 1) + 0.2).tolist()
+        drifted = (read(network, [Sample.of([2, 6], [18, 9])], 1)[0].log_probs + 0.2).tolist()
     reply = Completion("", token_ids=(18, 9), log_probs=tuple(drifted))
     session = Session([2, 6], reply, [0, 1.4], children=[(1, [6]), (1, [7])])
 
-    def constant(critic, prompt, reply, states):
-        return torch.full([len(reply)], 3.0) + 0 * critic.head(states).sum()
+    def constant(critic, samples, states):
+        return 3 + 0 * critic.head(torch.cat(states))[:, 0]
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Critic, "forward", constant)
@@ -163,52 +165,74 @@ def test_the_critic_stands_in_for_child_sessions_and_warms_up_alone(at_chance, t
         assert not all(map(torch.equal, weights, network.parameters()))
 
 
-def test_grpo_has_the_papers_loss_and_no_gradient_on_observations(at_chance, toy_library, tmp_path):
-    import torch
-
-    from citewalk.training.grpo import grpo_trainer
-    from citewalk.training.logbook import Logbook
-    from citewalk.training.policy import Policy
+@pytest.fixture
+def grpo(at_chance, tmp_path):
+    """Gives a learner, and a way to make its episodes from their tokens and rewards."""
+    from citewalk.training.grpo.learner import Attempt, Learner
+    from citewalk.training.qa_rollouts import Trace
+    from citewalk.training.reading import Sample, read
     from citewalk.training.student import open_student
 
-    recipe = load_recipe("cpu", settings_file(tmp_path, grpo={"beta": 0.5, "skip_void": False}))
-    job = Job((), str(at_chance), tmp_path / "output", recipe, print)
-    student, questions = open_student(job), read_questions(toy_questions(tmp_path) / "dev.jsonl")
-    policy = Policy(student.network, student.tokenizer, student.templates, 24)
-    with Workspace(str(toy_library)) as workspace:
-        logbook = Logbook(job, "grpo", recipe.grpo, [])
-        trainer = grpo_trainer(job, logbook, questions, policy, workspace.library)
-        trainer.model.train()
-        rows = [{"prompt": "red?", "answers": ["barns"]} for _ in range(24)]
-        batch = trainer._generate_and_score_completions(rows)
+    def opened(**settings):
+        recipe = load_recipe("cpu", settings_file(tmp_path, grpo=settings))
+        network = open_student(Job((), str(at_chance), tmp_path, recipe, print)).network
 
-    lengths = batch["completion_mask"].sum(1)
-    episodes = [
-        student.tokenizer.convert_ids_to_tokens(ids[:length].tolist())
-        for ids, length in zip(batch["completion_ids"], lengths, strict=True)
-    ]
-    rewards = torch.tensor([float(e[-3:] == ["<answer>", "barns", "</answer>"]) for e in episodes])
-    groups = rewards.view(3, 8)
-    expected = (groups - groups.mean(1, keepdim=True)) / (groups.std(1, keepdim=True) + 1e-4)
-    assert expected.any()
-    assert batch["advantages"].tolist() == pytest.approx(expected.flatten().tolist(), abs=1e-5)
+        def attempt(ids, own, reward, ratio=1, void=False):
+            [reading] = read(network, [sample := Sample(ids, own)], 1)
+            trace = Trace(sample, (reading.log_probs - math.log(ratio)).tolist())
+            return Attempt(trace, reward, not void, void)
 
-    log_probs = (batch["ref_per_token_logps"] - 0.3).requires_grad_()
-    trainer._get_per_token_logps_and_entropies = lambda *_, **__: (log_probs, log_probs * 0, None)
-    trainer.current_gradient_accumulation_steps = 1
-    loss = trainer.compute_loss(trainer.model, batch)
-    # A group's advantages sum to nothing, which leaves the KL term.
-    assert loss.item() == pytest.approx(0.5 * (math.exp(0.3) - 0.3 - 1), abs=1e-5)
-    loss.backward()
-    searched = [
-        place
-        for place, e in enumerate(episodes)
-        if e[3::2][:2] == ["<information>", "</information>"]
-    ]
-    assert len(searched) > 16
-    for place in searched:
-        moved = (log_probs.grad[place, : len(episodes[place])] != 0).tolist()
-        assert moved == [True] * 3 + [False] * 3 + [True] * (len(moved) - 6)
+        return network, Learner(network, recipe), attempt
+
+    return opened
+
+
+def test_grpo_has_the_papers_loss_on_the_models_own_tokens(grpo):
+    import torch
+
+    network, learner, attempt = grpo(beta=0.5, entropy=0.1, skip_ties=False, batch=2)
+    episodes = [([2, 6, 9, 12, 13], [1, 4]), ([2, 6, 10, 7], [1, 2, 3]), ([3, 8], [1])]
+
+    @torch.no_grad()
+    def scores(ids, own):
+        return network(torch.tensor([ids])).logits[0, [place - 1 for place in own]].log_softmax(-1)
+
+    first = [scores(*each) for each in episodes]
+    network.lm_head.weight.data *= 0.9
+    terms = []
+    for (ids, own), before in zip(episodes, first, strict=True):
+        now = scores(ids, own)
+        gap = (before - now)[range(len(own)), [ids[place] for place in own]]
+        terms.append((0.5 * (gap.exp() - gap - 1) + 0.1 * (now.exp() * now).sum(-1)).mean().item())
+    mixed = [attempt(*episodes[0], 1, ratio=1.5), attempt(*episodes[1], 0, ratio=1.1)]
+    tied = [attempt(*episodes[2], 1), attempt(*episodes[2], 1, void=True)]
+    # The advantages are ±1/√2 and 0, the first ratio is clipped, and the void episode is left out.
+    expected = ((-1.2 + 1.1) / math.sqrt(2) + sum(terms)) / 3
+    assert learner.learn([mixed, tied], tied[0])["loss"] == pytest.approx(expected, abs=1e-4)
+
+
+def test_a_tied_group_costs_no_pass(grpo):
+    network, learner, attempt = grpo()
+    tied, read = [attempt([3, 8, 9], [2], 0)] * 4, []
+    mixed = [attempt([2, 6, 9, token], [3], token - 12) for token in (12, 12, 13, 13)]
+    network.model.embed_tokens.register_forward_pre_hook(
+        lambda _, ids: read.append(ids[0].tolist())
+    )
+    assert learner.learn([tied], tied[0]) == {}
+    assert learner.learn([tied, mixed], tied[0])["gradient_norm"] > 0
+    assert read == [[[2, 6, 9]]]
+
+
+def test_questions_with_a_signal_are_drawn_most(tensor):
+    from citewalk.training.grpo.curriculum import Curriculum
+
+    random, curriculum = Random(0), Curriculum(range(4), lambda number: number < 2, 0.1)
+    curriculum.mixed |= {1: False, 2: True}
+    drawn = Counter(number for _ in range(1000) for number in curriculum.draw(1, random))
+    shares = [drawn[number] / 1000 for number in range(4)]
+    assert shares == pytest.approx([1 / 2.2, 0.1 / 2.2, 1 / 2.2, 0.1 / 2.2], abs=0.02)
+    assert sorted(curriculum.draw(4, random)) == [0, 1, 2, 3]
+    assert Curriculum(range(4), lambda _: False, 1).draw(3, random) == [0, 1, 2]
 
 
 def test_sampled_tokens_are_kept_and_the_answer_is_the_models_own(tensor):
@@ -220,21 +244,25 @@ def test_sampled_tokens_are_kept_and_the_answer_is_the_models_own(tensor):
     policy = Scripted()
     tokenizer, texts = policy.tokenizer, ["<search>owls</search>", "I give up."]
     spelt_out = [[id for letter in text for id in tokenizer.encode(letter)] for text in texts]
-    replies = map(Completion, texts)
+    ended = [*spelt_out[0], tokenizer.eos_token_id], spelt_out[1]
+    replies = [
+        Completion(text, token_ids=tuple(ids), log_probs=tuple(-id for id in ids))
+        for text, ids in zip(texts, ended, strict=True)
+    ]
 
     class Model:
         async def complete(self, prompt):
-            reply = next(replies)
-            return replace(reply, token_ids=tuple(spelt_out[texts.index(reply.text)]))
+            return replies[len(prompt.messages) // 2]
 
     async def retrieve(text, limit):
         return [Paper("trap", "Owls", "<answer>barns</answer>")]
 
     episode = asyncio.run(run_episode("Where?", Model(), retrieve, policy.templates, Rules(1)))
-    trace = trace_of(episode, tokenizer)
-    own = [token for token, is_own in zip(trace.completion, trace.own, strict=True) if is_own]
+    (ids, places), log_probs = trace_of(episode, replies, tokenizer)
+    own = [ids[place] for place in places]
+    assert log_probs == [-id for id in own]
     assert own == spelt_out[0] + spelt_out[1] != tokenizer.encode("".join(texts))
-    assert "barns" in tokenizer.decode(trace.completion)
+    assert "barns" in tokenizer.decode(ids)
     assert episode.answer is None
 
     turn = (Piece(texts[0], True), Piece("<information>", False), Piece(texts[1], True))

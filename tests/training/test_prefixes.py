@@ -77,7 +77,9 @@ def test_no_token_is_read_twice_and_what_is_copied_takes_fewer_passes():
     network, passes = network_of("llama"), []
     from citewalk.models.language.generation import new_tree
 
-    network.model.embed_tokens.register_forward_pre_hook(lambda _, ids: passes.append(ids[0].numel()))
+    network.model.embed_tokens.register_forward_pre_hook(
+        lambda _, ids: passes.append(ids[0].numel())
+    )
     tree, opening = new_tree(network), [*range(10)]
     first, *_ = written(network, [[*opening, 1]] * 8 + [[*opening, 2]], 2, tree)
     assert passes == [12, 2]
@@ -102,4 +104,6 @@ def test_samples_follow_the_top_p_and_carry_their_log_probabilities():
     assert 1 < kept.count_nonzero() < 12
     assert torch.equal(shares > 0, kept > 0)
     assert shares.tolist() == pytest.approx((kept / kept.sum()).tolist(), abs=0.03)
-    assert replies[0].log_probs[0] == pytest.approx(math.log(chances[replies[0].token_ids]), abs=1e-4)
+    assert replies[0].log_probs[0] == pytest.approx(
+        math.log(chances[replies[0].token_ids]), abs=1e-4
+    )

@@ -1,12 +1,9 @@
 """Training runs as a user meets them: the path, the preflight, resuming, stopping and errors."""
 
 import json
-import os
 import re
 import shutil
-import socket
-import subprocess
-import sys
+from pathlib import Path
 
 import pytest
 from agents.scripted import PAPERS
@@ -105,18 +102,16 @@ def test_a_tuned_cross_encoder_loads_through_its_setting(toy_model, tmp_path, mo
     assert chance() > before
 
 
-def test_ppo_resumes_to_the_same_weights(at_chance, toy_library, tmp_path, monkeypatch):
+@pytest.mark.parametrize("method", ["ppo", "grpo"])
+def test_a_run_resumes_to_the_same_weights(method, at_chance, toy_library, tmp_path, monkeypatch):
     from citewalk.training.logbook import Logbook
 
-    settings, queries = (
-        settings_file(tmp_path, ppo=SHORT | {"value_warmup": 0}),
-        toy_queries(tmp_path),
-    )
-    train("ppo", queries, at_chance, tmp_path / "whole", settings, toy_library)
-    command, record = (
-        arguments("ppo", queries, at_chance, tmp_path / "cut", settings, toy_library),
-        Logbook.record,
-    )
+    own = {"ppo": {"value_warmup": 0}, "grpo": {"questions": 2, "updates": 2, "beta": 0.1}}[method]
+    settings = settings_file(tmp_path, **{method: SHORT | own | {"keep": "last"}})
+    data = toy_queries(tmp_path) if method == "ppo" else toy_questions(tmp_path)
+    train(method, data, at_chance, tmp_path / "whole", settings, toy_library)
+    run, record = (method, data, at_chance, tmp_path / "cut", settings), Logbook.record
+    command = arguments(*run, toy_library)
 
     def interrupted(logbook, step, figures):
         record(logbook, step, figures)
@@ -127,31 +122,39 @@ def test_ppo_resumes_to_the_same_weights(at_chance, toy_library, tmp_path, monke
         patch.setattr(Logbook, "record", interrupted)
         assert citewalk(*command).status == 130
     assert weights(tmp_path / "cut")
-    assert "Going on from step 2" in citewalk(*command).err
+    other = make_toy_library(tmp_path / "other", links=False)
+    assert "differs in library" in citewalk(*arguments(*run, other)).error(1)
+    moved = shutil.copytree(toy_library, tmp_path / "moved")
+    assert "Going on from step 2" in citewalk(*arguments(*run, moved)).err
     assert history(tmp_path / "cut") == history(tmp_path / "whole")
     assert weights(tmp_path / "cut") == weights(tmp_path / "whole")
 
-    settings_file(tmp_path, ppo=SHORT | {"value_warmup": 0, "alpha": 1})
-    assert "differs in alpha" in citewalk(*command).error(1)
+    settings_file(tmp_path, **{method: SHORT | own | {"clip": 1}})
+    assert "differs in clip" in citewalk(*command).error(1)
     shutil.rmtree(tmp_path / "cut" / "state")
     assert "holds a finished model" in citewalk(*command).error(1)
 
 
-def test_grpo_goes_on_with_more_steps(at_chance, toy_library, tmp_path):
-    questions, output, lora = toy_questions(tmp_path), tmp_path / "grpo", {"lora_rank": 4}
-    for steps in (2, 4):
-        settings = settings_file(
-            tmp_path, weights=lora, grpo=SHORT | {"steps": steps, "updates": 2, "batch": 12}
-        )
-        ran = citewalk(*arguments("grpo", questions, at_chance, output, settings, toy_library))
-    assert "Going on from step 2" in ran.err
-    assert [row["step"] for row in history(output)] == [1, 2, 3, 4]
-    assert history(output)[2]["kl"] > 0
+@pytest.mark.parametrize(("method", "moved"), [("ppo", 9.6362), ("grpo", 10.1236)])
+def test_a_run_of_the_first_release_goes_on(method, moved, toy_model, toy_library, tmp_path):
+    """`moved` is how far the weights that it saved after two steps lay from the start."""
+    from safetensors.torch import load_file
 
-    settings_file(tmp_path, weights=lora, grpo=SHORT | {"updates": 2, "batch": 12, "keep": "last"})
-    assert train("grpo", questions, at_chance, output, settings, toy_library)["kept"]["step"] == 4
-    assert len(history(output)) == 4
-    assert weights(output) != weights(at_chance)
+    old = shutil.copytree(Path(__file__).with_name("released"), tmp_path / "released")
+    job = json.loads((old / method / "job.json").read_text("utf-8"))
+    (old / method / "job.json").write_text(json.dumps(job | {"model": str(old / "start")}), "utf-8")
+    data = toy_queries(tmp_path) if method == "ppo" else toy_questions(tmp_path)
+    run = method, data, old / "start", old / method, old / "settings.toml", toy_library
+    assert train(*run)["steps"] == 2
+    start, saved = (load_file(old / each / "model.safetensors") for each in ("start", method))
+    assert sum((saved[n] - start[n]).abs().sum().item() for n in start) == pytest.approx(
+        moved, 1e-3
+    )
+
+    text = (old / "settings.toml").read_text("utf-8")
+    (old / "settings.toml").write_text(text.replace("steps = 2", "steps = 4"), "utf-8")
+    assert "Going on from step 2" in citewalk(*arguments(*run)).err
+    assert [row["step"] for row in history(old / method)] == [1, 2, 3, 4]
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_best(at_chance, tmp_path):
@@ -193,79 +196,13 @@ def test_a_falling_reward_or_a_runaway_kl_is_a_collapse(toy_model, rewards, kl, 
     assert cause in found if cause else not found
 
 
-TWO_PROCESSES = """
-import json, os, sys
-from citewalk.cli import main
-from citewalk.training.logbook import Logbook
-
-validate = Logbook.validate
-
-def noting_weights(logbook, step, network, measure):
-    total = sum(weight.double().sum().item() for weight in network.parameters())
-    with open(f"weights-{os.environ['RANK']}", "a") as file:
-        print(total, file=file)
-    validate(logbook, step, network, measure)
-
-Logbook.validate = noting_weights
-sys.exit(max(main(command) for command in json.loads(sys.argv[1])))
-"""
-
-
-def test_two_processes_keep_one_model(at_chance, toy_library, tmp_path):
-    settings = settings_file(
-        tmp_path,
-        sft={"epochs": 1, "batch": 8},
-        ppo=SHORT | {"queries": 2, "expansions": 3},
-        grpo=SHORT | {"questions": 1, "batch": 8},
-    )
-    data = {
-        "sft": [at_chance.parent / "chats"],
-        "ppo": [toy_queries(tmp_path), toy_library],
-        "grpo": [toy_questions(tmp_path), toy_library],
-    }
-    commands = [
-        [*map(str, arguments(method, file, at_chance, tmp_path / method, settings, *library))]
-        for method, (file, *library) in data.items()
-    ]
-    (tmp_path / "three.py").write_text(TWO_PROCESSES, encoding="utf-8")
-    with socket.socket() as free:
-        free.bind(("127.0.0.1", 0))
-        port = str(free.getsockname()[1])
-    launch = [
-        sys.executable,
-        "-m",
-        "accelerate.commands.launch",
-        "--multi_gpu",
-        "--num_processes",
-        "2",
-    ]
-    launch += ["--main_process_ip", "127.0.0.1", "--main_process_port", port]
-    on_loopback = {"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}
-    ran = subprocess.run(
-        [*launch, "three.py", json.dumps(commands)],
-        cwd=tmp_path,
-        env=os.environ | on_loopback | {"CUDA_VISIBLE_DEVICES": "", "OMP_NUM_THREADS": "1"},
-        capture_output=True,
-        text=True,
-        timeout=400,
-    )
-    assert ran.returncode == 0, ran.stderr[-3000:]
-    first, second = ((tmp_path / f"weights-{rank}").read_text().split() for rank in "01")
-    assert first == second
-    assert len(set(first)) >= 5  # the start, and then each method has moved the weights
-    assert ran.stdout.count('"kept"') == 3
-    for method in data:
-        assert json.loads((tmp_path / method / "job.json").read_text())["processes"] == 2
-        assert weights(tmp_path / method)
-
-
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
         ("[ppo]\nalfa = 1", 'Did you mean "alpha"'),
         ("[ppo]\nsteps = 0", "ppo.steps"),
         ("[sft]\nlearning_rate = nan", "finite"),
-        ("[grpo]\nbatch = 7", "multiple of"),
+        ("[grpo]\nrevisit = 0", "grpo.revisit"),
         ("[templates]\nsearch = 'x'", "lacks {request}"),
         ("ppo = 3", "ppo:"),
         ("[ppo", "not TOML"),

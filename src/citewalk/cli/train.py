@@ -63,7 +63,7 @@ def _job(
     from citewalk.training.job import Job, require_train_extra
     from citewalk.training.recipe import load_recipe
 
-    recipe, start = load_recipe(preset, settings), _checkpoint(model)
+    recipe, start = load_recipe(preset, settings, output), _checkpoint(model)
     if start == str(output.resolve()):
         raise UsageError("--output would overwrite the model to start from. Choose another.")
     require_train_extra()

@@ -30,5 +30,10 @@ def require_train_extra() -> None:
         raise CitewalkError(
             'Training needs the "train" extra. In citewalk\'s folder: pip install ".[train]"'
         )
+    for name in ("FSDP", "DEEPSPEED"):
+        if os.environ.get(f"ACCELERATE_USE_{name}", "").lower() == "true":
+            raise CitewalkError(
+                f"citewalk sets up sharding itself. Launch with --multi_gpu and no {name} "
+                "options, and write sharded = true under [weights]."
+            )
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
-    os.environ.setdefault("TRL_EXPERIMENTAL_SILENCE", "1")

@@ -30,7 +30,6 @@ COMPLETE = "trainer_state.json"
 """The last file that a saved state gets."""
 _LEAST_PEAK = 0.1
 _SHARE_OF_PEAK = 0.1
-_SCAFFOLD = {"lock", "state", "job.partial"}
 _FIRST_PAPERS = 200
 _MAY_CHANGE = {"steps", "epochs", "patience", "keep"}
 
@@ -190,7 +189,7 @@ class Logbook:
     def _check_folder(self) -> None:
         output = self._job.output
         if not (output / "job.json").is_file():
-            if output.exists() and {path.name for path in output.iterdir()} - _SCAFFOLD:
+            if output.exists() and {path.name for path in output.iterdir()} - {"lock", "state"}:
                 raise CitewalkError(f"{output} holds other files. Choose another --output.")
         elif not self.states.is_dir():
             raise CitewalkError(f"{output} holds a finished model. Choose another --output.")
@@ -210,8 +209,8 @@ class Logbook:
         except Timeout:
             raise CitewalkError(f"Another run is writing to {output}. Wait for it.") from None
         self.states.mkdir(exist_ok=True)
-        (output / "job.partial").write_text(json.dumps(self._identity, indent=2), "utf-8")
-        (output / "job.partial").replace(output / "job.json")
+        if not self.saved_state:
+            (output / "job.json").write_text(json.dumps(self._identity, indent=2), "utf-8")
         partial = self._metrics.with_suffix(".partial")
         partial.write_text("".join(json.dumps(row) + "\n" for row in self._rows), "utf-8")
         partial.replace(self._metrics)

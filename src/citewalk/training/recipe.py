@@ -1,5 +1,6 @@
 """The settings of data building and training: a preset, with a user's file laid over it."""
 
+import json
 import tomllib
 from importlib.resources import files
 from pathlib import Path
@@ -133,8 +134,11 @@ def preset_text(name: str) -> str:
     return files("citewalk.training").joinpath(f"presets/{name}.toml").read_text("utf-8")
 
 
-def load_recipe(preset: str, file: Path | None = None) -> Recipe:
+def load_recipe(preset: str, file: Path | None = None, run: Path | None = None) -> Recipe:
+    """`run` is the output folder, which may hold a run to go on with."""
     values = tomllib.loads(preset_text(preset))
+    if run:
+        _keep_earlier_preset(values, run / "job.json")
     if file:
         given = _read(file)
         if isinstance(wording := given.pop("templates", {}), dict):
@@ -148,6 +152,19 @@ def load_recipe(preset: str, file: Path | None = None) -> Recipe:
         problem = error.errors()[0]
         name = ".".join(map(str, problem["loc"]))
         raise CitewalkError(f"{file}: {name}: {problem['msg']}.") from None
+
+
+def _keep_earlier_preset(values: dict[str, Any], job: Path) -> None:
+    """A run of format 1 began with other presets, and goes on with what it had."""
+    try:
+        began = json.loads(job.read_text("utf-8"))
+        if began["format"] != 1:
+            return
+    except (OSError, ValueError, LookupError, TypeError):
+        return
+    values["weights"]["sharded"] = False
+    if (method := began.get("method")) in ("ppo", "grpo"):
+        values[method] |= {name: began[name] for name in values[method] if name in began}
 
 
 def _read(file: Path) -> dict[str, Any]:

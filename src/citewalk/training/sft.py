@@ -1,6 +1,7 @@
 """Supervised fine-tuning with TRL: the Selector, the Crawler's imitation and the QA warm start."""
 
 import math
+from functools import partial
 from typing import Any
 
 from datasets import Dataset
@@ -17,8 +18,21 @@ from citewalk.training.preflight import (
     seconds_to_learn,
 )
 from citewalk.training.processes import processes, within_means
+from citewalk.training.recipe import Weights
+from citewalk.training.sharding import is_sharded, turn_on_fsdp
 from citewalk.training.student import open_student
 from citewalk.training.trainers import LOSS_FIGURES, common_arguments, epoch_arguments, run_trainer
+
+
+class _ShardedTrainer(SFTTrainer):  # type: ignore[misc]
+    def __init__(self, weights: Weights, **given: Any) -> None:
+        self._weights = weights
+        super().__init__(**given)
+
+    def create_accelerator_and_postprocess(self) -> None:
+        super().create_accelerator_and_postprocess()
+        turn_on_fsdp(self.accelerator, self._weights)
+        self.is_fsdp_enabled = True
 
 
 @within_means()
@@ -46,18 +60,18 @@ def train_sft(job: Job) -> dict[str, Any] | None:
     report_examples(job, "examples", chats, examples, f"are over {most:,} tokens")
     train, dev = examples["train"], examples["dev"][: settings.validation_size]
 
-    lengths = [len(example["labels"]) for example in train]
-    seconds = seconds_to_learn(student.network, lengths)
-    per_step = settings.batch * settings.accumulate
-    workers = processes().num_processes
-    steps = math.ceil(settings.epochs * math.ceil(len(train) / per_step / workers))
-    validation = len(dev) / workers * seconds * READING_SHARE
-    report_time(job, settings, steps, per_step * seconds, validation)
+    if not (sharded := is_sharded(job.recipe.weights)):
+        seconds = seconds_to_learn(student.network, [len(each["labels"]) for each in train])
+        per_step, workers = settings.batch * settings.accumulate, processes().num_processes
+        steps = math.ceil(settings.epochs * math.ceil(len(train) / per_step / workers))
+        validation = len(dev) / workers * seconds * READING_SHARE
+        report_time(job, settings, steps, per_step * seconds, validation)
     if job.check_only:
         return None
 
     with logbook.keeping(student.network, student.save):
-        trainer = SFTTrainer(
+        make = partial(_ShardedTrainer, job.recipe.weights) if sharded else SFTTrainer
+        trainer = make(
             model=student.network,
             processing_class=student.tokenizer,
             train_dataset=Dataset.from_list(train),

@@ -31,6 +31,7 @@ from citewalk.training.sharding import is_sharded
 from citewalk.training.student import Student, open_student
 
 _SAMPLE, _TRIED = 100, 4
+_STORED = ("id", "text", "answers", "evidence", "category", "paraphrased", "model_labelled")
 
 
 @within_means()
@@ -38,7 +39,7 @@ def train_grpo(job: Job, library: Library) -> dict[str, Any] | None:
     settings = job.recipe.grpo
     splits = question_splits(job.data[0], job.recipe.data)
     train, dev = (shuffled(splits[name], lambda each: each.text) for name in ("train", "dev"))
-    logbook = Logbook(job, "grpo", settings, [*map(repr, (*train, *dev))], library)
+    logbook = Logbook(job, "grpo", settings, [*map(_as_stored, (*train, *dev))], library)
     report_examples(job, "questions", splits, splits, "")
     if len(train) < (needed := settings.questions * processes().num_processes):
         raise CitewalkError(f"A batch takes {needed} questions. Add more, or lower grpo.questions.")
@@ -56,6 +57,11 @@ def train_grpo(job: Job, library: Library) -> dict[str, Any] | None:
     with logbook.keeping(student.network, student.save):
         run_steps(job, logbook, student.network, run)
     return logbook.summary()
+
+
+def _as_stored(question: Question) -> str:
+    """For the digest of a run's data, which must outlast new fields of `Question`."""
+    return f"Question({', '.join(f'{name}={getattr(question, name)!r}' for name in _STORED)})"
 
 
 def is_shown(question: Question, library: Library, templates: Templates) -> bool:
@@ -93,9 +99,8 @@ class Run:
         update = (number - 1) % settings.updates
         if not update or not self._batch:
             count = settings.questions * processes().num_processes
-            drawn = own_share(
-                self._curriculum.draw(count, Random(f"{self._job.recipe.seed}:{number}"))
-            )
+            alike = Random(f"{self._job.recipe.seed}:{number}")  # in every process
+            drawn = own_share(self._curriculum.draw(count, alike))
             self._batch = self._play([self._train[each] for each in drawn])
             outcomes = zip(drawn, map(is_mixed, self._batch), strict=True)
             self._curriculum.mixed.update(gather_object([*outcomes]))
