@@ -11,26 +11,25 @@ cs=(--library "$libraries/cs")
 [ -d "$libraries/cs" ] || citewalk import "$data"/cs/papers-*.xz "${cs[@]}"
 citewalk data crawler "$queries" "${cs[@]}" --limit 100 -o "$out/sessions"
 citewalk train sft "$out/sessions" --model $base -o "$out/crawler-sft"
-printf '[ppo]\nsteps = 12\nvalidate_every = 12\nkeep = "last"\n' >"$out/ppo.toml"
+printf '[ppo]\nqueries = 4\nexpansions = 8\nsteps = 12\nvalidate_every = 12\nkeep = "last"\n' >"$out/ppo.toml"
 citewalk train ppo "$queries" "${cs[@]}" --settings "$out/ppo.toml" \
   --model "hf:$out/crawler-sft" -o "$out/crawler-ppo"
 citewalk train compare crawler "$queries" "${cs[@]}" --limit 40 \
   --model $base --model "hf:$out/crawler-sft" --model "hf:$out/crawler-ppo"
 
-questions=$data/bioasq/questions.jsonl
-printf '[data]\ntest_share = 0.3\n[grpo]\nsteps = 12\nkeep = "last"\n' >"$out/qa.toml"
+here=$(dirname "$0") questions=$out/questions
+python "$here/training_questions.py" "$data/bioasq" "$questions"
 medical=(--library "$libraries/pubmed-bioasq-words")
-qa=("${medical[@]}" --settings "$out/qa.toml")
-citewalk import "$data"/{pubmed,bioasq}/papers.jsonl.xz "${medical[@]}" --no-vectors
-citewalk data episodes "$questions" "${qa[@]}" -o "$out/episodes"
-citewalk train sft "$out/episodes" --model $base -o "$out/qa-sft"
-citewalk train grpo "$questions" "${qa[@]}" --model "hf:$out/qa-sft" -o "$out/qa-grpo"
-citewalk train compare qa "$questions" "${qa[@]}" --limit 150 \
-  --model $base --model "hf:$out/qa-sft" --model "hf:$out/qa-grpo"
+short=(--settings "$here/training_qa.toml")
+qa=("${medical[@]}" "${short[@]}")
+citewalk import "$data"/{pubmed/,bioasq/,bioasq/more-}papers.jsonl.xz "${medical[@]}" --no-vectors
+citewalk data episodes "$questions/factoids" "${qa[@]}" -o "$out/episodes"
+citewalk train sft "$out/episodes" "${short[@]}" --model $base -o "$out/qa-sft"
+citewalk train grpo "$questions/all" "${qa[@]}" --model "hf:$out/qa-sft" -o "$out/qa-grpo"
+citewalk train compare qa "$questions/all" "${qa[@]}" \
+  --model "hf:$out/qa-sft" --model "hf:$out/qa-grpo"
 
 citewalk data selector "$queries" "${cs[@]}" --limit 250 -o "$out/pairs"
 citewalk train cross-encoder "$out/pairs" -o "$out/cross-encoder"
 citewalk train compare cross-encoder "$out/pairs" \
   --model cross-encoder/ms-marco-MiniLM-L6-v2 --model "$out/cross-encoder"
-
-python "$(dirname "$0")/plots.py" learning "$out"

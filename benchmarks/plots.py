@@ -1,4 +1,4 @@
-"""Draws the manual's figures: `learning` from learning.sh, `effort` from recall.py and speed.py."""
+"""Draws the manual's figure of effort, from what recall.py and speed.py left in a folder."""
 
 import argparse
 import json
@@ -7,13 +7,6 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 
 IMAGES = Path(__file__).parents[1] / "docs" / "images"
-CURVES = {
-    "crawler-sft": ("Crawler, SFT: loss", "loss", "loss"),
-    "crawler-ppo": ("Crawler, PPO: reward for a query", "reward", "reward"),
-    "qa-sft": ("QA, SFT: loss", "loss", "loss"),
-    "qa-grpo": ("QA, GRPO: exact match", "reward", "exact_match"),
-    "cross-encoder": ("Cross-encoder: AUC", None, "auc"),
-}
 # Recall@50 of the plain script's method, as published with the corpora.
 PLAIN_RECALL = {
     "real": 0.359,
@@ -23,19 +16,6 @@ PLAIN_RECALL = {
     "cystic-fibrosis": 0.372,
     "synergy": 0.212,
 }
-
-
-def learning(folder: Path) -> None:
-    _, panels = plt.subplots(2, 3, figsize=(11, 5.5), layout="constrained")
-    for panel, (run, (title, *names)) in zip(panels.flat, CURVES.items(), strict=False):
-        rows = [*map(json.loads, (folder / run / "metrics.jsonl").read_text().splitlines())]
-        styles = ({"color": "0.6"}, {"color": "C0", "marker": "o"})
-        for kind, name, style in zip(("train", "validation"), names, styles, strict=True):
-            if points := [(row["step"], row[name]) for row in rows if name and row["kind"] == kind]:
-                panel.plot(*zip(*points, strict=True), label=kind, **style)
-        panel.set(title=title, xlabel="step")
-    panels[-1, -1].axis("off")
-    panels[-1, -1].legend(*panels[0, 0].get_legend_handles_labels(), loc="center", frameon=False)
 
 
 def effort(folder: Path) -> None:
@@ -58,11 +38,9 @@ def effort(folder: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("figure", choices=("learning", "effort"))
     parser.add_argument("folder", type=Path)
-    options = parser.parse_args()
-    {"learning": learning, "effort": effort}[options.figure](options.folder)
-    plt.savefig(IMAGES / f"{options.figure}.png", dpi=90)
+    effort(parser.parse_args().folder)
+    plt.savefig(IMAGES / "effort.png", dpi=90)
 
 
 if __name__ == "__main__":

@@ -93,7 +93,7 @@ class Descent:
         if not self._file_in(folder).is_file():
             _load_trainers_weights(self._bare["policy"], folder)
             return {}
-        place = processes().device if self._sharded else "cpu"
+        place = None if self._sharded else "cpu"  # shards go back to the device they were on
         state: dict[str, Any] = torch.load(self._file_in(folder), map_location=place)
         self._bare.load_state_dict(state.pop("weights"), strict=False)
         self._optimizer.load_state_dict(state.pop("optimizer"))
