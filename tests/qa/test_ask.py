@@ -165,6 +165,12 @@ def test_an_invalid_action_uses_a_turn_and_is_counted(ask, server):
     assert "neither a search nor an answer" in seen_last(server)[-1]["content"]
 
 
+def test_a_closing_tag_that_lacks_its_end_is_not_part_of_the_action(ask, server):
+    answer = ask(SEARCH.removesuffix(">"), "<answer>field vole</answer")
+    assert (answer["answer"], answer["searches"]) == ("field vole", ["barn owls prey"])
+    assert seen_last(server)[-1]["content"].startswith(f"{SEARCH}\n\n<information>")
+
+
 def test_an_answer_that_no_paper_gives_is_withheld(ask):
     answer = ask(SEARCH, "<answer>herring</answer>")
     assert (answer["answer"], answer["evidence"]) == (None, [])

@@ -22,8 +22,9 @@ _LONGEST_ARGUMENT = 500
 _LONGEST_TITLE = 300
 _THOUGHT = Words("think", 1000, "<think>", "</think>", without="", optional=True)
 _SEARCH = Words("search", 200, "<search>", "</search>")
-_ARGUMENT = r"<(search|answer)>((?:(?!</?(?:search|answer)>).)*+)"
-_ACTION = re.compile(rf"{_ARGUMENT}(?:</\1>|\Z)", re.DOTALL | re.IGNORECASE)
+_ARGUMENT = r"<(search|answer)>((?:(?!</?(?:search|answer)(?:>|\Z)).)*+)"
+# A small model may end its reply one character short of the closing tag.
+_ACTION = re.compile(rf"{_ARGUMENT}(?:</\1(?:>|\Z)|\Z)", re.DOTALL | re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
@@ -135,6 +136,7 @@ def read_action(completion: Completion) -> tuple[Message, Action]:
         return Message("assistant", text, completion.token_ids), Action("invalid")
     kind: Literal["search", "answer"] = "search" if match[1].lower() == "search" else "answer"
     kept = text[: match.end()] + ("" if _closed(match) else f"</{kind}>")
+    kept += "" if kept.endswith(">") else ">"
     argument = clean(match[2])
     usable = 0 < len(argument) <= _LONGEST_ARGUMENT
     reply = Message("assistant", kept, completion.token_ids)
