@@ -146,7 +146,8 @@ class FormedPrompt(Prompt):
 
 
 def formed(prompt: Prompt, form: Form | None) -> FormedPrompt:
-    return FormedPrompt(*(getattr(prompt, each.name) for each in fields(Prompt)), form=form)
+    plain = {each.name: getattr(prompt, each.name) for each in fields(Prompt)}
+    return FormedPrompt(**plain, form=form)
 
 
 def is_json(prompt: Prompt) -> bool:
