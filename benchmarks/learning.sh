@@ -24,9 +24,13 @@ short=(--settings "$here/training_qa.toml")
 qa=("${medical[@]}" "${short[@]}")
 citewalk import "$data"/{pubmed/,bioasq/,bioasq/more-}papers.jsonl.xz "${medical[@]}" --no-vectors
 citewalk data episodes "$questions/factoids" "${qa[@]}" -o "$out/episodes"
-citewalk train sft "$out/episodes" "${short[@]}" --model $base -o "$out/qa-sft"
+citewalk train sft "$out/episodes" "${short[@]}" --model $base -o "$out/qa-first"
+# One epoch has too few steps to teach the form.
+printf '[sft]\nepochs = 0.6\naccumulate = 2\nvalidate_every = 1000\nkeep = "last"\n' >"$out/more.toml"
+citewalk train sft "$out/episodes" --settings "$out/more.toml" \
+  --model "hf:$out/qa-first" -o "$out/qa-sft"
 citewalk train grpo "$questions/all" "${qa[@]}" --model "hf:$out/qa-sft" -o "$out/qa-grpo"
-citewalk train compare qa "$questions/all" "${qa[@]}" \
+citewalk train compare qa "$questions/all" "${qa[@]}" --limit 120 \
   --model "hf:$out/qa-sft" --model "hf:$out/qa-grpo"
 
 citewalk data selector "$queries" "${cs[@]}" --limit 250 -o "$out/pairs"
