@@ -11,6 +11,8 @@ import numpy as np
 import torch
 from torch import Tensor
 from transformers import AttentionInterface, AttentionMaskInterface
+from transformers.integrations.sdpa_attention import sdpa_attention_forward
+from transformers.masking_utils import sdpa_mask
 
 _ATTENTION = "citewalk_tree"
 # In these, tokens meet only in plain causal attention.
@@ -20,7 +22,7 @@ _FOREIGN_TOKENS = 256
 
 
 class Wanted(NamedTuple):
-    ids: Sequence[int]
+    ids: list[int]
     places: Sequence[int]
     """Where the network's output is needed."""
 
@@ -134,7 +136,7 @@ class _Pass:
         stored = [self._stored((layer, n), each) for n, each in enumerate((key, value))]
         heads, width = query.shape[1], query.shape[3]
         sharing, results = heads // key.shape[1], []
-        queries = query.split([len(sees) for _, sees in self._blocks], dim=2)
+        queries = torch.split(query, [len(sees) for _, sees in self._blocks], dim=2)
         for part, (nodes, sees) in zip(queries, self._blocks, strict=True):
             keys, values = (each.index_select(0, nodes).transpose(0, 1)[None] for each in stored)
             # Heads that share their keys go in as further rows, so no key is copied for each.
@@ -161,9 +163,9 @@ def _attend(
     module: Any, query: Tensor, key: Tensor, value: Tensor, *rest: Any, **given: Any
 ) -> Any:
     if (tree := given.pop("tree", None)) is None:
-        return AttentionInterface()["sdpa"](module, query, key, value, *rest, **given)
+        return sdpa_attention_forward(module, query, key, value, *rest, **given)
     return tree.attend(module.layer_idx, query, key, value, given["scaling"]), None
 
 
 AttentionInterface.register(_ATTENTION, _attend)
-AttentionMaskInterface.register(_ATTENTION, AttentionMaskInterface()["sdpa"])
+AttentionMaskInterface.register(_ATTENTION, sdpa_mask)
