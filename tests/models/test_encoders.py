@@ -31,7 +31,16 @@ def test_the_encoders_agree_with_the_original_models():
         tokens = transformers.AutoTokenizer.from_pretrained(name)(TEXTS[0], return_tensors="pt")
         states = transformers.AutoModel.from_pretrained(name)(**tokens).last_hidden_state
         vector = unit(states.detach().numpy()[0].mean(axis=0))
-        assert np.dot(unit(workspace.embedder.papers(TEXTS[:1]))[0], vector) > 0.98
+        assert np.dot(unit(workspace.embedder.sentences(TEXTS[:1]))[0], vector) > 0.98
+
+
+def test_a_paper_is_found_by_meaning_through_the_end_of_its_abstract():
+    opening = "We followed a cohort for ten years, and report on what was measured in it. " * 12
+    endings = ("Insomnia and fatigue were common.", "Fractures of the femur were common.")
+    with Workspace() as workspace:
+        vectors = unit(workspace.embedder.papers([opening + ending for ending in endings]))
+        asked = ("sleep problems", "broken leg bones")
+        assert [np.argmax(vectors @ workspace.embedder.request(each)) for each in asked] == [0, 1]
 
 
 def test_a_folder_that_is_no_checkpoint_is_refused(tmp_path, monkeypatch):

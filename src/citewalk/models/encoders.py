@@ -6,7 +6,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -17,7 +17,15 @@ from citewalk.core.cache import DAY, Cache, cache_key
 from citewalk.core.errors import CitewalkError
 from citewalk.core.settings import Settings
 from citewalk.core.text import words
-from citewalk.models.checkpoints import Network, fingerprint, load_network, load_tokenizer, prepare
+from citewalk.models.checkpoints import (
+    Network,
+    fingerprint,
+    load_network,
+    load_tokenizer,
+    prepare,
+    prepared_folder,
+)
+from citewalk.models.word_vectors import WordVectors
 
 if TYPE_CHECKING:
     from citewalk.models.graph import Head
@@ -25,7 +33,10 @@ if TYPE_CHECKING:
 Vectors = NDArray[np.int8]
 Floats = NDArray[np.float32]
 
-PAPER_TOKENS = 128
+_OPENING_TOKENS = 58
+_WORDS_AGAINST_OPENING = 0.8
+_LONGEST_PAPER = 4_000
+_SENTENCE_TOKENS = 126
 _REQUEST_TOKENS = 192
 _WINDOW_OVERLAP = 32
 _MOST_WINDOWS = 3
@@ -98,21 +109,44 @@ class Embedder(Encoder):
         return int(self.model.config["hidden_size"])
 
     def papers(self, texts: Sequence[str]) -> Vectors:
-        """Compact vectors of each text's opening: a title and the gist of its abstract."""
+        """Compact vectors of whole texts: the opening read in context, the rest word by word.
 
-        def embed(text: str) -> bytes:
-            tokens = self.tokens(self._role("passage") + text[: PAPER_TOKENS * 12])[
-                : PAPER_TOKENS - 2
-            ]
-            return quantise(unit(self.run(tokens))).tobytes()
+        That ranks as well as reading twice as long an opening, in half the time.
+        """
+        word_vectors = self._word_vectors
 
-        rows = self.each(embed, texts, "paper")
-        return np.frombuffer(b"".join(rows), np.int8).reshape(len(texts), self.dimensions)
+        def embed(text: str) -> Floats:
+            tokens = self.tokens(self._role("passage") + text[:_LONGEST_PAPER])
+            opening = unit(self.run(tokens[:_OPENING_TOKENS]))
+            return opening + _WORDS_AGAINST_OPENING * unit(word_vectors.total(tokens))
+
+        return self._compact(embed, texts, "whole paper")
+
+    def sentences(self, texts: Sequence[str]) -> Vectors:
+        """Compact vectors of short texts, read in context."""
+
+        def embed(text: str) -> Floats:
+            tokens = self.tokens(self._role("passage") + text[:_LONGEST_PAPER])
+            return self.run(tokens[:_SENTENCE_TOKENS])
+
+        return self._compact(embed, texts, "sentence")
 
     def request(self, text: str) -> Floats:
         """A unit vector for the whole text, however long."""
         parts = windows(self.tokens(self._role("query") + text), _REQUEST_TOKENS)
         return unit(np.mean([unit(self.run(part)) for part in parts], axis=0))
+
+    def _compact(self, embed: Callable[[str], Floats], texts: Sequence[str], kind: str) -> Vectors:
+        rows = self.each(lambda text: quantise(unit(embed(text))).tobytes(), texts, kind)
+        return np.frombuffer(b"".join(rows), np.int8).reshape(len(texts), self.dimensions)
+
+    @cached_property
+    def _word_vectors(self) -> WordVectors:
+        return WordVectors(
+            prepared_folder(self.name, self.head, self._settings.models_dir),
+            self.model.tokenizer,
+            lambda ids: _cores(self._settings.threads).map(lambda id: self.run([id]), ids),
+        )
 
     def _role(self, role: str) -> str:
         """The E5 family was trained with these prefixes."""

@@ -114,7 +114,7 @@ class ConditionReader:
         said = [spelt_out(each) for each in quotes]
         negative = bool(re.search(_NEGATION, asked))  # then a denial is what it asks for
         affirmed = said if negative else [_DENIED.sub("", each) for each in said]
-        vectors = unit(self._embedder.papers([asked, *affirmed]))
+        vectors = unit(self._embedder.sentences([asked, *affirmed]))
         likeness = vectors[1:] @ vectors[0]
         mentioned, wording = _wording(condition, said), _wording(condition, affirmed)
         closeness = likeness + _WORDS_AGAINST_MEANING * mentioned
