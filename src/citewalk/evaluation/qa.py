@@ -11,11 +11,19 @@ from citewalk.core.paper import Paper
 from citewalk.core.source import Scope
 from citewalk.evaluation.metrics import Estimate, estimate
 from citewalk.evaluation.questions import Question
+from citewalk.models.language.forms import Form, formed
 from citewalk.models.language.tally import Tally
 from citewalk.models.language.templates import Templates, fill
 from citewalk.qa import built_in
 from citewalk.qa.by_model import worded
-from citewalk.qa.episode import Rules, information, read_action, run_episode
+from citewalk.qa.episode import (
+    Rules,
+    answer_part,
+    has_answer,
+    information,
+    read_action,
+    run_episode,
+)
 from citewalk.qa.grounding import items_in
 from citewalk.qa.matching import exact_match, list_f1, macro_f1, token_f1
 from citewalk.qa.question import understand
@@ -127,7 +135,8 @@ async def _reply(
     if papers is not None:
         parts.insert(1, information(papers, question.text, agent.templates, _WHOLE_ABSTRACT))
     prompt = Prompt((Message("user", "\n\n".join(parts)),), _BASELINE_TOKENS, stop=("</answer>",))
-    _, action = read_action(await agent.model.complete(prompt))
+    form = None if method == "cot" else Form((answer_part(),), has_answer)
+    _, action = read_action(await agent.model.complete(formed(prompt, form)))
     agent.tally.note("unparsed_replies", action.kind != "answer")
     return Reply(question, action.argument if action.kind == "answer" else None, papers)
 
