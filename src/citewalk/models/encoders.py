@@ -6,7 +6,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -34,7 +34,7 @@ Vectors = NDArray[np.int8]
 Floats = NDArray[np.float32]
 
 _OPENING_TOKENS = 58
-_WORDS_AGAINST_OPENING = 0.8
+_WORDS_AGAINST_OPENING, _WORDS_AGAINST_REQUEST = 0.8, 0.5
 _LONGEST_PAPER = 4_000
 _SENTENCE_TOKENS = 126
 _REQUEST_TOKENS = 192
@@ -113,7 +113,8 @@ class Embedder(Encoder):
 
         That ranks as well as reading twice as long an opening, in half the time.
         """
-        word_vectors = self._word_vectors
+        if not (word_vectors := self._word_vectors):
+            return self.sentences(texts)
 
         def embed(text: str) -> Floats:
             tokens = self.tokens(self._role("passage") + text[:_LONGEST_PAPER])
@@ -123,7 +124,7 @@ class Embedder(Encoder):
         return self._compact(embed, texts, "whole paper")
 
     def sentences(self, texts: Sequence[str]) -> Vectors:
-        """Compact vectors of short texts, read in context."""
+        """Compact vectors of short texts, or of the openings of longer ones, read in context."""
 
         def embed(text: str) -> Floats:
             tokens = self.tokens(self._role("passage") + text[:_LONGEST_PAPER])
@@ -132,16 +133,33 @@ class Embedder(Encoder):
         return self._compact(embed, texts, "sentence")
 
     def request(self, text: str) -> Floats:
-        """A unit vector for the whole text, however long."""
+        """A unit vector for the whole text, however long, to compare with `papers`."""
+        return self._remembered(text)
+
+    def word_by_word(self, text: str) -> Floats:
+        """A rough unit vector that costs next to nothing; zeros without word vectors."""
+        if not self._word_vectors:
+            return np.zeros(self.dimensions, np.float32)
+        return unit(self._word_vectors.total(self.tokens(text)))
+
+    @cached_property
+    def _remembered(self) -> Callable[[str], Floats]:
+        return lru_cache(maxsize=32)(self._request)  # each batch of verdicts asks again
+
+    def _request(self, text: str) -> Floats:
         parts = windows(self.tokens(self._role("query") + text), _REQUEST_TOKENS)
-        return unit(np.mean([unit(self.run(part)) for part in parts], axis=0))
+        in_context = unit(np.mean([unit(self.run(part)) for part in parts], axis=0))
+        return unit(in_context + _WORDS_AGAINST_REQUEST * self.word_by_word(text))
 
     def _compact(self, embed: Callable[[str], Floats], texts: Sequence[str], kind: str) -> Vectors:
         rows = self.each(lambda text: quantise(unit(embed(text))).tobytes(), texts, kind)
         return np.frombuffer(b"".join(rows), np.int8).reshape(len(texts), self.dimensions)
 
     @cached_property
-    def _word_vectors(self) -> WordVectors:
+    def _word_vectors(self) -> WordVectors | None:
+        """The mix is measured for this model alone. In one such as E5 it could drown the rest."""
+        if not Path(self.name).name.lower().startswith("all-minilm-l6"):
+            return None
         return WordVectors(
             prepared_folder(self.name, self.head, self._settings.models_dir),
             self.model.tokenizer,
