@@ -14,6 +14,7 @@ from citewalk.search.ranking.signals import Signals
 from citewalk.search.ranking.weights import Weights
 from citewalk.search.selecting.conditions import ConditionReader
 from citewalk.search.selecting.deciding import decide, is_broken, unread
+from citewalk.search.selecting.gist import gist
 from citewalk.search.selecting.kinds import is_overview
 from citewalk.search.selecting.reasons import reason_for
 from citewalk.search.understanding.named_paper import is_named, pasted_id
@@ -42,9 +43,15 @@ class BuiltInSelector:
         return await asyncio.to_thread(self._judge, request, papers)
 
     def signals(self, request: Request, papers: Sequence[Paper]) -> Signals:
+        asked = self._embedder.request(request.topic)
+
+        def likeness(sentence: str) -> float:
+            return float(self._embedder.word_by_word(sentence) @ asked)
+
+        gists = [gist(request.keywords, paper, likeness) for paper in papers]
         return {
-            "cross_encoder": self._cross_encoder.scores(request.topic, [p.text for p in papers]),
-            "cosine": unit(self._vectors_of(papers)) @ self._embedder.request(request.topic),
+            "cross_encoder": self._cross_encoder.scores(request.topic, gists),
+            "cosine": unit(self._vectors_of(papers)) @ asked,
             "bias": np.ones(len(papers)),
         }
 

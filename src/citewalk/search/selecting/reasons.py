@@ -8,11 +8,11 @@ from itertools import groupby
 from citewalk.core.paper import Paper
 from citewalk.core.request import Condition, CriterionVerdict, Decision, Request
 from citewalk.search.selecting.deciding import is_broken, is_open
+from citewalk.search.selecting.gist import OWN_CLAIM
 from citewalk.search.understanding.named_paper import is_named
 from citewalk.text.sentences import sentences
 from citewalk.text.terms import terms
 
-_OWN_CLAIM = re.compile(r"\b(?:we|our|this (?:paper|work|study)|results)\b", re.IGNORECASE)
 _PHRASE_BREAK = re.compile(r'[,;:?!()"“”]|\.(?:\s|$)')
 _PARTS_SHOWN = 3
 _LONGEST_PART = 5
@@ -98,6 +98,6 @@ def _closest_sentence(request: Request, paper: Paper) -> str:
 
     def closeness(sentence: str) -> float:
         shared = sum(min(len(term), 8) for term in asked.intersection(terms(sentence)))
-        return (shared + 1) * (1.5 if _OWN_CLAIM.search(sentence) else 1)
+        return (shared + 1) * (1.5 if OWN_CLAIM.search(sentence) else 1)
 
     return max(sentences(paper.abstract), key=closeness, default=paper.title)

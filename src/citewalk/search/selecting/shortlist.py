@@ -83,11 +83,10 @@ class Shortlist:
         rivals = rivals_in(run)
         field = field_of(run.request, rivals, agreement)
         decisions, chances = standings(field, self._selector.weights.standing)
-        shown = set(run.eligible())
         kept = {run.find(id) for id in run.header.selected_before_leg or ()}
         made: Standings = {}
         for c, decision, chance in zip(rivals, decisions, chances.tolist(), strict=True):
-            if c not in shown or not c.judgement or c.judgement.match is None:
+            if not c.judgement or c.judgement.match is None or (run.only_new and not run.is_new(c)):
                 continue
             if c.judgement.match == 1:  # the request names it, or lists papers with no topic
                 made[c] = "yes", 1.0
