@@ -42,13 +42,13 @@ def query_sets(data: Path) -> list[QuerySet]:
     reviews = read_queries(data / "synergy" / "queries.jsonl")
     test_headings = headings[::44][:100]
     test_sources = {id for query in test_headings for id in query.scope.hidden}
-    other_headings = [q for q in headings[22::55] if test_sources.isdisjoint(q.scope.hidden)]
+    other_headings = [q for q in headings[22::33] if test_sources.isdisjoint(q.scope.hidden)]
     return [
         QuerySet("real", "cs", real, real),
-        QuerySet("auto", "cs", auto[100::13], auto[:100]),
+        QuerySet("auto", "cs", auto[100::5], auto[:100]),
         QuerySet("litsearch", "cs", litsearch[100::2], litsearch[:100]),
         QuerySet("related-work", "cs", other_headings, test_headings),
-        QuerySet("cystic-fibrosis", "cystic-fibrosis", fibrosis, fibrosis),
+        QuerySet("cystic-fibrosis", "cystic-fibrosis", fibrosis[1::2], fibrosis[::2]),
         QuerySet("synergy", "synergy", reviews, reviews),
     ]
 

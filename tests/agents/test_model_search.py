@@ -184,7 +184,8 @@ def test_a_spent_budget_leaves_papers_unjudged_and_a_resume_finishes(search, com
     judgements = [paper["judgement"] for paper in result["papers"]]
     assert server.tokens <= 950 and {"yes", "unjudged"} == set(judgements)
     assert result["state"] == "out of budget" and "--max-tokens" in " ".join(result["warnings"])
-    resumed = command("runs", "resume", result["run"], "--format", "json").json
+    for _ in range(2):  # each resume has the same budget
+        resumed = command("runs", "resume", result["run"], "--format", "json").json
     assert len(resumed["papers"]) > judgements.count("yes") and not resumed["warnings"]
     assert len({json.dumps(body) for body in server.requests}) == len(server.requests)
 

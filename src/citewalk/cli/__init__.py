@@ -21,6 +21,7 @@ from citewalk.cli import (
     search,
     serve,
     train,
+    train_policy,
 )
 from citewalk.cli.terminal import say
 from citewalk.core.errors import CitewalkError, UsageError
@@ -49,6 +50,7 @@ app.command()(mcp.mcp)
 app.command()(doctor.doctor)
 app.add_typer(evaluations, name="eval")
 app.add_typer(data.app, name="data")
+train.app.command()(train_policy.policy)
 app.add_typer(train.app, name="train")
 
 

@@ -37,11 +37,13 @@ def read_date(text: str) -> str:
     return year[0] if year else ""
 
 
+@lru_cache(maxsize=32_768)
 def first_day(published: str) -> date:
     year, month, day = [*map(int, published.split("-")), 1, 1][:3]
     return date(year, month, day)
 
 
+@lru_cache(maxsize=32_768)
 def last_day(published: str) -> date:
     parts = [*map(int, published.split("-"))]
     year, month = [*parts, 12][:2]

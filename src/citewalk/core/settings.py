@@ -64,6 +64,10 @@ class Settings(Section):
         "google/flan-t5-base",
         description="The Flan-T5 model that checks answers: a hub name or a folder.",
     )
+    crawler_policy: Path | None = Field(
+        None,
+        description="A file from `citewalk train policy`, for the built-in Crawler.",
+    )
     models_dir: Path = Field(
         default_factory=lambda: home() / "models",
         description="Where prepared encoders are kept. Default: `models` in the home folder.",

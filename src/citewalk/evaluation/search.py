@@ -18,6 +18,7 @@ from citewalk.core.spec import SearchSpec
 from citewalk.evaluation.metrics import Estimate, estimate, retrieval_metrics
 from citewalk.evaluation.queries import LabelledQuery
 from citewalk.library.library import Retriever
+from citewalk.search.crawling.learned.offers import Chooser
 from citewalk.search.engine import Engine
 from citewalk.search.results.tree import result_tree
 from citewalk.search.run.options import Options
@@ -105,8 +106,10 @@ def _problems(run: Run) -> list[str]:
     return problems
 
 
-async def run_query(query: LabelledQuery, workspace: Workspace, options: Options) -> Run:
-    engine, dates = Engine(workspace), query.scope.dates
+async def run_query(
+    query: LabelledQuery, workspace: Workspace, options: Options, choose: Chooser | None = None
+) -> Run:
+    engine, dates = Engine(workspace, choose=choose), query.scope.dates
     options = replace(options, hidden=tuple(sorted(query.scope.hidden)))
     run = engine.new_run(SearchSpec(query.text, before=dates.before, after=dates.after), options)
     await engine.carry_out(run)

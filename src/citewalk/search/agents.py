@@ -15,6 +15,8 @@ from citewalk.models.language.tally import Tally
 from citewalk.search.crawling.built_in import BuiltInCrawler
 from citewalk.search.crawling.crawler import Crawler
 from citewalk.search.crawling.executor import Executor
+from citewalk.search.crawling.learned.offers import Chooser
+from citewalk.search.crawling.learned.policy import load_policy
 from citewalk.search.crawling.model import ModelCrawler, Sessions
 from citewalk.search.crawling.pasa import PasaCrawler
 from citewalk.search.ranking.ranker import Say
@@ -60,11 +62,14 @@ def is_pasa(preset: str | None) -> bool:
 
 
 @asynccontextmanager
-async def open_agents(run: Run, executor: Executor, workspace: Workspace) -> AsyncIterator[Agents]:
+async def open_agents(
+    run: Run, executor: Executor, workspace: Workspace, choose: Chooser | None
+) -> AsyncIterator[Agents]:
     """A role that has no model stays with the built-in agent."""
     options, request = run.options, run.request
     shortlist = Shortlist(built_in_selector(workspace), executor.sources)
-    agents = Agents(BuiltInCrawler(executor, options.amounts), shortlist, request)
+    choose = choose or load_policy(workspace.settings.crawler_policy).choose
+    agents = Agents(BuiltInCrawler(executor, options.amounts, choose), shortlist, request)
     if not options.models:
         yield agents
         return

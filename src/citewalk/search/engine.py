@@ -16,6 +16,7 @@ from citewalk.models.language.tally import OVER_BUDGET
 from citewalk.search.agents import Agents, open_agents
 from citewalk.search.crawling.census import take_census
 from citewalk.search.crawling.executor import Executor
+from citewalk.search.crawling.learned.offers import Chooser
 from citewalk.search.crawling.locating import locate_links, locate_named
 from citewalk.search.crawling.seeds import Named, given_papers
 from citewalk.search.leg import Leg
@@ -39,9 +40,12 @@ _CUT_SHORT = "The further search was cut short, and added nothing. Run it again.
 
 
 class Engine:
-    """With no store, runs live in memory only, as in an evaluation."""
+    """With no store, runs live in memory only. `choose` stands in for the Crawler's policy."""
 
-    def __init__(self, workspace: Workspace, store: RunStore | None = None) -> None:
+    def __init__(
+        self, workspace: Workspace, store: RunStore | None = None, choose: Chooser | None = None
+    ) -> None:
+        self._choose = choose
         self.workspace = workspace
         self.store = store
 
@@ -73,7 +77,9 @@ class Engine:
             await self._locate(run, executor)
             await self._enter_given_papers(run, like, check, executor)
             await self._enter_library(run)
-            agents = await stack.enter_async_context(open_agents(run, executor, self.workspace))
+            agents = await stack.enter_async_context(
+                open_agents(run, executor, self.workspace, self._choose)
+            )
             await asyncio.to_thread(self._note_agents, run, agents)
             executor.scope = run.scope
             await self._search(run, agents, executor, further, progress)

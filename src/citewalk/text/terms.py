@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from functools import lru_cache
 
 from tantivy import Filter, TextAnalyzerBuilder, Tokenizer
 
@@ -28,6 +29,11 @@ NAMES = _analyzer().build()
 
 def terms(text: str) -> list[str]:
     return PROSE.analyze(text)
+
+
+@lru_cache(maxsize=16_384)  # each round of a search reads the same headings and sentences
+def distinct_terms(text: str) -> frozenset[str]:
+    return frozenset(terms(text))
 
 
 def weighted_terms(query: Query) -> list[tuple[str, str, float]]:

@@ -1,14 +1,29 @@
-"""The built-in Crawler. It reads only the run, so a resumed crawl goes on where it stopped."""
+"""The built-in Crawler. It reads only the run, so a resumed crawl goes on where it stopped.
+
+The opening searches and what the user asks for are fixed. A learned policy chooses the rest.
+"""
 
 import asyncio
-from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from itertools import compress
+from math import log1p
 
-from citewalk.core.paper import Paper, Reference
+from citewalk.core.paper import Reference
 from citewalk.core.request import BUILT_IN
-from citewalk.core.text import title_key
 from citewalk.search.crawling.boolean import boolean_actions
 from citewalk.search.crawling.executor import Executor
-from citewalk.search.crawling.queries import sub_queries, telling_words, with_acronyms_swapped
+from citewalk.search.crawling.learned.links import Links, sought_for_references
+from citewalk.search.crawling.learned.offers import (
+    LIVE_SEARCH_FACTOR,
+    Chooser,
+    Offer,
+    bargain,
+    is_certain,
+    table,
+)
+from citewalk.search.crawling.learned.searches import search_like, search_offers
+from citewalk.search.crawling.queries import parts_of
+from citewalk.search.ranking.sparse import Array
 from citewalk.search.run.actions import Action, Citing, Expand, Lookup, Search
 from citewalk.search.run.effort import Effort
 from citewalk.search.run.state import Run
@@ -17,28 +32,36 @@ from citewalk.search.understanding.named_paper import as_reference, is_named, pa
 from citewalk.text.terms import terms
 
 _DECIDED_IN_A_ROUND = 500
+_LEADERS = 50
 
 
 class BuiltInCrawler:
     name = BUILT_IN
 
-    def __init__(self, executor: Executor, effort: Effort) -> None:
+    def __init__(self, executor: Executor, effort: Effort, choose: Chooser) -> None:
         self.reads = effort.steering
         self._executor = executor
         self._effort = effort
+        self._choose = choose
 
     async def next_actions(self, run: Run) -> list[Action]:
-        done = {step.action for step in run.steps}
-        if run.options.verbatim or run.request.boolean:
+        request, done = run.request, {step.action for step in run.steps}
+        if run.options.verbatim or request.boolean:
             return [action for action in boolean_actions(run) if action not in done]
         if not run.rounds and not run.header.leg:
             return self._opening(run)
-        if run.rounds >= self._effort.rounds or self._has_run_dry(run):
+        is_exact = request.named or pasted_id(request.text) or not request.keywords
+        if run.rounds >= self._effort.rounds or is_exact:
             return []
         best = [c for c in run.candidates if _is_promising(c)]
-        searches = await asyncio.to_thread(self._follow_up, run, best)
-        actions = [*searches, *await self._links(run, best)]
-        return [action for action in actions if action not in done]
+        decided, open_papers = self._starting_points(run, best)
+        read = await self._executor.bibliographies([c.paper for c in (*decided, *open_papers)])
+        cited = dict(zip((*decided, *open_papers), read, strict=True))
+        offers, rows = await asyncio.to_thread(self._offers, run, best, open_papers, cited)
+        chosen = (await self._choose(run, offers, rows) > 0) | is_certain(rows)
+        taken = [offer.action for offer in compress(offers, chosen)]
+        asked_for = await asyncio.to_thread(self._asked_for, run, best, decided, cited)
+        return [action for action in _joined([*asked_for, *taken]) if action not in done]
 
     def _opening(self, run: Run) -> list[Action]:
         request, effort = run.request, self._effort
@@ -58,12 +81,8 @@ class BuiltInCrawler:
         if not request.keywords:
             return actions
         actions += [
-            Search(f"{request.keywords} {wish}", effort.sub_query_hits, request.authors)
-            for wish in request.prefer[: effort.sub_queries]
-        ]
-        actions += [
-            Search(query, effort.sub_query_hits, request.authors)
-            for query in sub_queries(request.keywords, effort.sub_queries)
+            Search(part, effort.part_hits, request.authors)
+            for part in parts_of(request, effort.parts)
         ]
         if run.options.depth and effort.bibliography_hits and not request.authors:
             actions.append(Search(request.keywords, effort.bibliography_hits, with_references=True))
@@ -86,104 +105,92 @@ class BuiltInCrawler:
         budget = max(options.max_papers or 0, usual) + len(run.judged) * bool(run.header.leg)
         return min(self._effort.hits * filtered * budget // usual, 5000)
 
-    def _has_run_dry(self, run: Run) -> bool:
-        if run.request.named or pasted_id(run.request.text) or not run.request.keywords:
-            return True
-        if run.rounds < 2:
-            return False
-        latest = (run.header.leg, run.rounds)
-        firsts = (c.findings[0].step for c in run.candidates[: self._effort.followed] if c.findings)
-        return sum((step.leg, step.round) == latest for step in firsts) < self._effort.least_yield
+    def _starting_points(
+        self, run: Run, best: list[Candidate]
+    ) -> tuple[list[Candidate], list[Candidate]]:
+        """The papers whose links may be followed: those that the user wants, and the open ones."""
+        reachable = [c for c in best if c.depth < run.options.depth]
+        wanted = {
+            c: None for c in reachable if c.user_verdict == "yes" or is_named(run.request, c.paper)
+        }
+        followed = {step.action.paper for step in run.steps if isinstance(step.action, Citing)}
+        fresh = [c for c in wanted if followed.isdisjoint(c.paper.ids)]
+        rest, leaders = [c for c in reachable if c not in wanted], self._followed
+        return fresh[:_DECIDED_IN_A_ROUND], [
+            *rest[:leaders],
+            *filter(sought_for_references, rest[leaders:]),
+        ]
 
-    def _follow_up(self, run: Run, best: list[Candidate]) -> list[Search]:
-        """Search again in the words of the best papers, and of each that the user said yes to."""
-        request = run.request
-        examples = [candidate.paper for candidate in best[: self._effort.examples]]
-        if not examples:
-            return []
-        background = [c.paper for c in run.candidates[len(run.candidates) // 2 :][:100]]
-        avoid = " ".join((request.text, *request.must_not))
+    @property
+    def _followed(self) -> int:
+        """A library gives bibliographies for nothing, so there the policy gets to see more."""
+        return self._effort.followed * (1 if self._executor.is_live else 2)
 
-        def like(papers: list[Paper], limit: int) -> Search:
-            query = " ".join((request.keywords, *telling_words(papers, background, avoid, 6)))
-            return Search(query, limit, request.authors, tuple(paper.id for paper in papers))
+    def _offers(
+        self,
+        run: Run,
+        best: list[Candidate],
+        open_papers: list[Candidate],
+        cited: dict[Candidate, tuple[Reference, ...]],
+    ) -> tuple[list[Offer], Array]:
+        effort, links = self._effort, Links(run, best, cited)
+        done = {step.action for step in run.steps}
+        expanded = {action.paper for action in done if isinstance(action, Expand)}
+        unexpanded = [c for c in open_papers if expanded.isdisjoint(c.paper.ids)]
+        offers = [
+            *search_offers(run, best, effort, self._hits(run)),
+            *(offer for candidate in unexpanded for offer in links.sections(candidate)),
+            *(links.citing(candidate, effort) for candidate in open_papers[: self._followed]),
+        ]
+        offers = [offer for offer in offers if offer.action not in done]
+        rows = table(offers, links.overview() | _progress(run, best[:_LEADERS]))
+        bargain(rows, effort.worth, LIVE_SEARCH_FACTOR if self._executor.is_live else 1)
+        return offers, rows
 
-        searches = [like(examples, self._hits(run))]
+    def _asked_for(
+        self,
+        run: Run,
+        best: list[Candidate],
+        decided: list[Candidate],
+        cited: dict[Candidate, tuple[Reference, ...]],
+    ) -> list[Action]:
+        """Searching on means a further search, and a yes means more like it, and all its links."""
+        effort, actions = self._effort, list[Action]()
+        examples = [candidate.paper for candidate in best[: effort.examples]]
+        if examples and (decided or not run.rounds):
+            actions.append(search_like(run, examples, self._hits(run)))
         used = {
             id for step in run.steps if isinstance(step.action, Search) for id in step.action.like
         }
         chosen = [c.paper for c in best if c.user_verdict == "yes" and c.paper.id not in used]
-        if fresh := [paper for paper in chosen if paper not in examples][: self._effort.examples]:
-            searches.append(like(fresh, self._effort.hits))
-        if run.rounds == 1 and self._effort.acronyms:
-            swapped = with_acronyms_swapped(request.keywords, [c.paper for c in best[:100]])
-            if terms(swapped) != terms(request.keywords):
-                searches.append(Search(swapped, self._effort.hits // 2, request.authors))
-        return searches
-
-    async def _links(self, run: Run, best: list[Candidate]) -> list[Action]:
-        effort = self._effort
-        reachable = [c for c in best if c.depth < run.options.depth]
-        decided = sum(c.user_verdict == "yes" or is_named(run.request, c.paper) for c in reachable)
-        followed = {step.action.paper for step in run.steps if isinstance(step.action, Citing)}
-        fresh = [c for c in reachable[:decided] if followed.isdisjoint(c.paper.ids)]
-        later = set(fresh[_DECIDED_IN_A_ROUND:])
-        leaders = [c for c in reachable[: effort.followed + decided] if c not in later]
-        rest = reachable[effort.followed + decided :]
-        expanded = {step.action.paper for step in run.steps if isinstance(step.action, Expand)}
-        papers = [
-            candidate.paper
-            for candidate in (*leaders, *filter(_has_bibliography, rest))
-            if expanded.isdisjoint(candidate.paper.ids)
-        ]
-        bibliographies = await self._executor.bibliographies(papers)
-        chooser = _SectionChooser(run.request.keywords, leaders, effort.references)
-        wanted_whole = {c.paper.id for c in leaders if c.user_verdict == "yes"}
-        expansions = await asyncio.to_thread(
-            lambda: [
-                Expand(paper.id, () if paper.id in wanted_whole else chooser.choose(bibliography))
-                for paper, bibliography in zip(papers, bibliographies, strict=True)
-                if bibliography
-            ]
-        )
-        return [*expansions, *(Citing(c.paper.id, effort.citing) for c in leaders if effort.citing)]
+        if fresh := [paper for paper in chosen if paper not in examples][: effort.examples]:
+            actions.append(search_like(run, fresh, effort.hits))
+        actions += [Expand(c.paper.id) for c in decided if cited[c]]
+        return [*actions, *(Citing(c.paper.id, effort.citing) for c in decided)]
 
 
-class _SectionChooser:
-    """Prefers sections that echo the request in their heading and citations, or cite leaders."""
+def _progress(run: Run, leaders: Sequence[Candidate]) -> dict[str, float]:
+    firsts = (c.findings[0].step for c in leaders if c.findings)
+    fresh = sum((step.leg, step.round) == (run.header.leg, run.rounds) for step in firsts)
+    is_later = run.rounds > 1
+    return {
+        "round": is_later,
+        "fresh_leaders": log1p(fresh) * is_later,
+        "request_length": log1p(min(len(terms(run.request.keywords)), 30)),
+    }
 
-    def __init__(self, keywords: str, leaders: list[Candidate], room: int) -> None:
-        self._asked = set(terms(keywords))
-        self._good = {
-            name for c in leaders for name in (*c.paper.ids, title_key(c.paper.title))
-        } - {""}
-        self._room = room
 
-    def choose(self, bibliography: tuple[Reference, ...]) -> tuple[str, ...]:
-        cited: defaultdict[str, dict[int, float]] = defaultdict(dict)
-        for place, entry in enumerate(bibliography):
-            good = entry.id in self._good or title_key(entry.title) in self._good
-            said = (entry.title, *(mention.sentence for mention in entry.mentions))
-            promise = self._echo(" ".join(said)) + good
-            for section in entry.sections or ("",):
-                cited[section][place] = promise
-        if list(cited) == [""]:
-            return ()
-        worth = {
-            section: self._echo(section) + 2 * sum(entries.values()) / (len(entries) + 2)
-            for section, entries in cited.items()
-        }
-        chosen: list[str] = []
-        fetched: set[int] = set()
-        for section in sorted(worth, key=lambda section: -worth[section]):
-            if chosen and (len(fetched) >= self._room or not worth[section]):
-                break
-            chosen.append(section)
-            fetched |= cited[section].keys()
-        return tuple(chosen)
-
-    def _echo(self, text: str) -> float:
-        return len(self._asked.intersection(terms(text))) / max(min(len(self._asked), 5), 1)
+def _joined(actions: Iterable[Action]) -> list[Action]:
+    """With one Expand for all of a paper's sections."""
+    joined: dict[Action | str, Action] = {}
+    for action in actions:
+        if isinstance(action, Expand):
+            earlier = joined.get(action.paper)
+            sections = earlier.sections if isinstance(earlier, Expand) else ()
+            joined[action.paper] = Expand(action.paper, (*sections, *action.sections))
+        else:
+            joined[action] = action
+    return list(joined.values())
 
 
 def _is_promising(candidate: Candidate) -> bool:
@@ -196,10 +203,3 @@ def _is_promising(candidate: Candidate) -> bool:
 def _is_capitalised(text: str) -> bool:
     long_words = [word for word in text.split() if len(word) > 3]
     return 1 < len(long_words) <= 30 and 2 * sum(w.istitle() for w in long_words) > len(long_words)
-
-
-def _has_bibliography(candidate: Candidate) -> bool:
-    return any(
-        isinstance(action := finding.step.action, Search) and action.with_references
-        for finding in candidate.findings
-    )

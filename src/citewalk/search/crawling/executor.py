@@ -36,6 +36,10 @@ class Executor:
         self._bibliographies: dict[str, tuple[str, tuple[Reference, ...]]] = {}
         self._resolver = Resolver(sources, self._asker)
 
+    @property
+    def is_live(self) -> bool:
+        return bool(self._live)
+
     def finish_by(self, deadline: float | None) -> None:
         """Cut slow services short, so that a round still ends before this event-loop time."""
         self._asker.deadline = deadline

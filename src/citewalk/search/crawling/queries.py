@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from itertools import combinations
 
 from citewalk.core.paper import Paper
+from citewalk.core.request import Request
 from citewalk.core.text import STOP_WORDS, content_words, words
 from citewalk.text.sentences import sentences
 from citewalk.text.terms import terms
@@ -14,6 +15,18 @@ _TOKEN = re.compile(r"[^\W_][\w+#'’-]*|[,;:.?!()]")
 _SHORT_REQUEST = 3
 _DEFINED_ACRONYM = re.compile(r" \(([A-Z][A-Za-z]{0,5}[A-Z])s?\)")
 _LONGEST_LONG_FORM = 120
+
+
+def parts_of(request: Request, most: int) -> list[str]:
+    """The searches that go with the main one: up to `most` for conditions, and for sub-queries.
+
+    The keywords lack what the topic negates, but "without fine-tuning" may be a paper's own words.
+    """
+    conditions = [f"{request.keywords} {wish}" for wish in request.prefer]
+    if len(request.must) > 1:
+        conditions += [f"{request.topic} {each}" for each in request.must]
+    negates = not set(terms(request.topic)) <= set(terms(request.keywords))
+    return [*[request.topic] * negates, *conditions[:most], *sub_queries(request.keywords, most)]
 
 
 def sub_queries(keywords: str, most: int) -> list[str]:
@@ -42,11 +55,11 @@ def telling_words(
     spelling: dict[str, str] = {}
     shared: Counter[str] = Counter()
     for paper in papers:
-        for word in dict.fromkeys(content_words(paper.text)):
-            if len(word) > 2 and not word.isdigit() and (stem := terms(word)):
-                spelling.setdefault(stem[0], word)
         shared.update(set(terms(paper.text)))
         shared.update(set(terms(paper.title)))
+    for word in dict.fromkeys(word for paper in papers for word in content_words(paper.text)):
+        if len(word) > 2 and not word.isdigit() and (stem := terms(word)):
+            spelling.setdefault(stem[0], word)
     common = Counter(term for paper in background for term in set(terms(paper.text)))
     avoided = set(terms(avoid))
     lift = {

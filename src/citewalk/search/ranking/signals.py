@@ -7,7 +7,6 @@ pools of any size and collections of any field.
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import pairwise
 
 import numpy as np
@@ -16,7 +15,7 @@ from citewalk.models.encoders import Floats
 from citewalk.search.ranking.pool_text import Array, TermMatrix
 from citewalk.search.run.actions import Search
 from citewalk.search.run.values import Candidate
-from citewalk.text.terms import terms
+from citewalk.text.terms import distinct_terms, terms
 
 Signals = dict[str, Array]
 Rarity = Callable[[Sequence[str]], Sequence[float]]
@@ -62,31 +61,23 @@ class RequestTerms:
             rare = 1 + np.log((text.size + 1) / ((self.counts > 0).sum(axis=0) + 1))
         weights = rare * np.sqrt(list(times.values())) * self.counts.any(axis=0)
         self.weights = weights / max(weights.sum(), 1e-9)
-        self._weight_of = dict(zip(self.distinct, self.weights.tolist(), strict=True))
+        self.weight_of = dict(zip(self.distinct, self.weights.tolist(), strict=True))
 
     def share_in(self, *texts: str) -> float:
-        present = frozenset[str]().union(*map(_distinct_terms, texts))
-        return sum(weight for term, weight in self._weight_of.items() if term in present)
-
-
-@lru_cache(maxsize=8192)  # every ranking of a pool reads the same headings and sentences
-def _distinct_terms(text: str) -> frozenset[str]:
-    return frozenset(terms(text))
+        present = frozenset[str]().union(*map(distinct_terms, texts))
+        return sum(weight for term, weight in self.weight_of.items() if term in present)
 
 
 def direct_signals(pool: Pool, asked: RequestTerms, request_vector: Floats) -> Signals:
     """How well each paper matches the request itself."""
     text, counts = pool.text, asked.counts
     damping = _K1 * (1 - _B + _B * text.lengths / max(text.lengths.mean(), 1))
-    phrases = list(dict.fromkeys(map(" ".join, pairwise(asked.in_order))))[:_MAX_PHRASES]
-    matched = np.zeros(text.size)
-    for phrase in phrases:
-        present = text.has_phrase(phrase)
-        matched += present * (1 + np.log(text.size / max(present.sum(), 1)))
+    present = text.has_phrases(list(dict.fromkeys(pairwise(asked.in_order)))[:_MAX_PHRASES])
+    matched = (1 + np.log(text.size / np.maximum(present.sum(axis=1), 1))) @ present
     return {
         "bm25": scaled((counts / (counts + damping[:, None])) @ asked.weights),
         "coverage": scaled((counts > 0) @ asked.weights),
-        "title": scaled(text.in_title(asked.distinct) @ asked.weights),
+        "title": scaled(text.title_weights(asked.weight_of)),
         "phrases": scaled(matched),
         "cosine": pool.likeness(request_vector),
         "search_rank": scaled(np.array([_search_credit(c) for c in pool.candidates])),

@@ -15,20 +15,18 @@ class Effort:
     """The best papers that get a vector where the source has none."""
     rounds: int = 3
     hits: int = 150
-    sub_queries: int = 3
-    sub_query_hits: int = 40
+    parts: int = 3
+    """The opening's searches for parts of a long request."""
+    part_hits: int = 40
     examples: int = 8
     """The best papers that a follow-up search is made from."""
-    acronyms: bool = True
-    bibliography_hits: int = 30
+    bibliography_hits: int = 50
     """Papers sought for their bibliographies, in a library where few have one."""
     followed: int = 50
-    """The best papers whose links are followed."""
-    references: int = 40
-    """About how many of one paper's references are fetched."""
+    """The best papers whose links may be followed."""
     citing: int = 15
-    least_yield: int = 3
-    """A round that brings fewer papers into the best `followed` is the last."""
+    worth: int = 4000
+    """What finding every wanted paper is worth to the policy, where following a link costs 1."""
 
 
 QUICK, NORMAL = "quick", "normal"
@@ -39,13 +37,12 @@ EFFORTS = {
         embedded=30,
         rounds=2,
         hits=100,
-        sub_queries=1,
+        parts=1,
         examples=0,
-        acronyms=False,
         bibliography_hits=8,
         followed=15,
-        references=15,
         citing=8,
+        worth=800,
     ),
     NORMAL: Effort(),
     "thorough": Effort(
@@ -54,12 +51,11 @@ EFFORTS = {
         embedded=400,
         rounds=4,
         hits=400,
-        sub_queries=6,
-        sub_query_hits=80,
-        bibliography_hits=50,
+        parts=6,
+        part_hits=80,
+        bibliography_hits=80,
         followed=100,
-        references=60,
         citing=30,
-        least_yield=2,
+        worth=16_000,
     ),
 }

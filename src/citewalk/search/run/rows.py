@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -75,7 +74,8 @@ def candidate_row(run: str, candidate: Candidate) -> tuple[Any, ...]:
     findings = [
         (f.step.number, f.source, f.rank, f.sections, f.mentions) for f in candidate.findings
     ]
-    stored = paper_to_dict(replace(paper, related_work=""))
+    stored = paper_to_dict(paper)
+    stored.pop("related_work", None)
     if candidate.is_seed:  # no source need know its bibliography
         stored["references"] = [(each.id, each.title, each.sections) for each in paper.references]
     return (

@@ -77,6 +77,10 @@ class Run:
     def find(self, id: str) -> Candidate | None:
         return self._by_id.get(id) or self._by_id.get(canonical_id(id))
 
+    def with_id(self, id: str) -> Candidate | None:
+        """For an id in its canonical spelling."""
+        return self._by_id.get(id)
+
     def titled(self, title: str) -> list[Candidate]:
         return list(self._by_title.get(title_key(title), ()))
 
@@ -90,18 +94,19 @@ class Run:
 
     def filtered_by(self, paper: Paper) -> str:
         """The filter that keeps a paper out of the result, or "". An unknown value passes."""
-        if not self.request.dates.admits(paper.published):
+        request, options = self.header.request, self.header.options
+        if not request.dates.admits(paper.published):
             return "dates"
-        if not all(names_author(name, paper) for name in self.request.authors):
+        if request.authors and not all(names_author(name, paper) for name in request.authors):
             return "authors"
-        if self.options.languages and paper.language not in ("", *self.options.languages):
+        if options.languages and paper.language not in ("", *options.languages):
             return "language"
-        if self.options.types and paper.types and set(paper.types).isdisjoint(self.options.types):
+        if options.types and paper.types and set(paper.types).isdisjoint(options.types):
             return "publication type"
-        for each in self.request.filters:
+        for each in request.filters:
             if not (self._is_linked(each, paper) if each.is_link else passes(each, paper)):
                 return each.field.replace("_", " ")
-        if self.request.boolean and not self._is_hit(paper):
+        if request.boolean and not self._is_hit(paper):
             return "the Boolean query"
         return ""
 
@@ -234,7 +239,7 @@ class Run:
         for twin in twins:
             self._absorb(kept, twin)
         kept.depth = min(kept.depth, depth)
-        if paper is not kept.paper:
+        if paper is not kept.paper and paper != kept.paper:
             self._fill_in(kept, paper)
         self._index(kept)
         return kept

@@ -1,0 +1,1 @@
+"""The built-in Crawler's choices: what is on offer in a round, and the policy that picks."""
