@@ -6,7 +6,6 @@ were fitted without any query of that collection.
 
 import argparse
 import asyncio
-import json
 from functools import partial
 from unittest.mock import patch
 
@@ -88,8 +87,6 @@ def main() -> None:
             figures = {name: estimate([row[name] for row in rows if name in row]) for name in names}
             cells = (f"{name} {value}" for name, value in figures.items())
             print(system, each.name, f"{len(rows)} queries", *cells, sep=" | ", flush=True)
-            file = options.kept / f"recall-{system}-{each.name}.json"
-            file.write_text(json.dumps(figures["recall@50"].mean), encoding="utf-8")
 
 
 if __name__ == "__main__":

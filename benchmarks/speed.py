@@ -1,6 +1,5 @@
 """Time on the largest collection, as ratios to plain.py in the same run. No score is cached."""
 
-import json
 import tempfile
 import time
 from collections.abc import Callable
@@ -50,7 +49,7 @@ def whole_processes(library: str, index: Path, requests: list[str]) -> None:
     )
 
 
-def warm(plain, library: str, requests: list[str]) -> dict[str, float]:
+def warm(plain, library: str, requests: list[str]) -> None:
     def ours(effort: str, *must_not: str) -> Callable[[str], None]:
         def search(request: str) -> None:
             with empty_home():
@@ -66,7 +65,6 @@ def warm(plain, library: str, requests: list[str]) -> dict[str, float]:
     seconds = {name: median(row[name] for row in times) for name in systems}
     for name, value in seconds.items():
         print(f"warm, {name}: {value:.2f} s: {seconds['plain'] / value:.2f}x", flush=True)
-    return seconds
 
 
 def parts(plain, library: str, queries: list[str]) -> None:
@@ -109,7 +107,7 @@ def main() -> None:
     from plain import Plain
 
     plain = Plain(index)
-    (options.kept / "seconds.json").write_text(json.dumps(warm(plain, library, requests)))
+    warm(plain, library, requests)
     queries = [query.text for query in (*auto.tested, *auto.fitting)][:KEYWORD_QUERIES]
     parts(plain, library, queries)
 

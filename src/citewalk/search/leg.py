@@ -6,6 +6,7 @@ The stages read the run and return values. Only this loop, the engine and `seque
 import asyncio
 from collections import Counter
 from collections.abc import Awaitable, Callable
+from typing import Any
 
 from citewalk.core.text import count, shorten
 from citewalk.search.agents import Agents
@@ -43,6 +44,7 @@ class Leg:
         self._checkpoint = checkpoint
         self._shortlist = agents.selector if isinstance(agents.selector, Shortlist) else None
         self._attempted: set[tuple[Candidate, str]] = set()
+        self._ahead: asyncio.Future[Any] | None = None
 
     async def carry_out(self) -> bool:
         """Crawl and judge. False if the time ran out."""
@@ -57,6 +59,8 @@ class Leg:
                     await work()
             except TimeoutError:
                 in_time = False
+        if self._ahead:
+            self._ahead.cancel()
         await self._rank()
         return in_time
 
@@ -101,6 +105,16 @@ class Leg:
             if not await self._judge(batch, then="steer" if waiting else "crawl"):
                 break
         self._run.header.phase = "crawl"
+        self._skim_ahead(leaders)
+
+    def _skim_ahead(self, leaders: list[Candidate]) -> None:
+        """A round keeps only one core busy. The others fill the cache with the next scores."""
+        run, effort = self._run, self._run.options.amounts
+        if self._shortlist and effort.steering and run.rounds < effort.rounds:
+            likely = leaders[: effort.least_judged + _BATCH * (run.rounds - 1)]
+            papers = [c.paper for c in likely if self._is_waiting(c)][: judgements_left(run)]
+            skim = self._shortlist.judge(run.request, papers)
+            self._ahead = asyncio.gather(skim, return_exceptions=True)  # the real call raises them
 
     async def _judge_rest(self) -> None:
         """Work down the ranking until the budget or the yield runs out."""
@@ -138,6 +152,8 @@ class Leg:
         if not (batch := batch[: judgements_left(run)]):
             return False
         self._attempted.update((candidate, candidate.paper.abstract) for candidate in batch)
+        if self._ahead:
+            await asyncio.wait([self._ahead])
         made = await self._agents.selector.judge(run.request, [c.paper for c in batch])
         run.record_judgements(batch, made)
         run.header.phase = then

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import lru_cache
 
 import numpy as np
 
@@ -38,17 +39,14 @@ class BuiltInSelector:
         self._vectors_of = vectors_of
         self.reader = reader
         self.weights = weights
+        self._gist = lru_cache(maxsize=256)(self._make_gist)  # a search may skim a paper ahead
 
     async def judge(self, request: Request, papers: Sequence[Paper]) -> list[Judgement]:
         return await asyncio.to_thread(self._judge, request, papers)
 
     def signals(self, request: Request, papers: Sequence[Paper]) -> Signals:
         asked = self._embedder.request(request.topic)
-
-        def likeness(sentence: str) -> float:
-            return float(self._embedder.word_by_word(sentence) @ asked)
-
-        gists = [gist(request.keywords, paper, likeness) for paper in papers]
+        gists = [self._gist(request.topic, request.keywords, paper) for paper in papers]
         return {
             "cross_encoder": self._cross_encoder.scores(request.topic, gists),
             "cosine": unit(self._vectors_of(papers)) @ asked,
@@ -81,6 +79,10 @@ class BuiltInSelector:
             for place, reading in zip(waiting, made, strict=True):
                 readings[place].append(reading)
         return readings
+
+    def _make_gist(self, topic: str, keywords: str, paper: Paper) -> str:
+        asked, word_by_word = self._embedder.request(topic), self._embedder.word_by_word
+        return gist(keywords, paper, lambda sentence: float(word_by_word(sentence) @ asked))
 
     def _judge(self, request: Request, papers: Sequence[Paper]) -> list[Judgement]:
         made = self.skim(request, papers)

@@ -92,6 +92,7 @@ def _listed(parts: list[str]) -> str:
     return ", ".join(part for part in distinct if part in longest)
 
 
+@lru_cache(maxsize=2048)
 def _closest_sentence(request: Request, paper: Paper) -> str:
     """The sentence with most of the request in it, by preference one on the paper's own work."""
     asked = set(terms(request.keywords))
