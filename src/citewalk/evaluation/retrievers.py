@@ -40,7 +40,7 @@ async def open_retriever(
     if sources:
         raise _not_alone(name)
     with open_finder(name, workspace, progress) as find:
-        yield partial(asyncio.to_thread, find)
+        yield lambda text, limit: asyncio.to_thread(find, text, limit)
 
 
 @contextmanager

@@ -69,5 +69,6 @@ def _learn(actor: Descent, critic: Descent, play: Play, rate: float) -> None:
 
 def _bargains(replay: Replay, random: np.random.Generator) -> tuple[Array, Array]:
     """Drawn anew for each crawl, so that one policy serves every effort and source."""
-    worths = np.exp(random.uniform(*np.log(_WORTHS), replay.size))
+    least, most = np.log(_WORTHS)
+    worths = np.exp(random.uniform(least, most, replay.size))
     return worths, random.choice([1, LIVE_SEARCH_FACTOR], replay.size)

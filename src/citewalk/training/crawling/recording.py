@@ -70,13 +70,15 @@ class Recorder:
             for number, (_, action) in enumerate(self._offers)
             for paper in self._brought[action]
         ]
+        hit_offers, hit_papers = np.array(hits, np.int32).reshape(-1, 2).T
         gold, started = self._query.relevant, {paper.id for paper in self._at_start}
         return Recording(
             np.vstack(self._tables),
             np.array([round for round, _ in self._offers]),
             np.array([numbers.get(_origin(action), NO_PAPER) for _, action in self._offers]),
             np.array([subjects.setdefault(_subject(a), len(subjects)) for _, a in self._offers]),
-            *np.array(hits, np.int32).reshape(-1, 2).T,
+            hit_offers,
+            hit_papers,
             at_start=np.array([id in started for id in papers]),
             shares=np.array([n in gold for n in self._query.label([*papers.values()])]) / len(gold),
         )
