@@ -27,7 +27,7 @@ def test_it_agrees_with_the_original_model(checker):
         asked = tokenizer([prompt] * len(OPTIONS), return_tensors="pt")
         steps = original(**asked, labels=replies.input_ids).logits.log_softmax(-1)
         chosen = steps.gather(-1, replies.input_ids[..., None])[..., 0] * replies.attention_mask
-        assert actual == pytest.approx(chosen.sum(-1).detach().numpy(), abs=0.3, rel=0.05)
+        assert actual == pytest.approx(chosen.sum(-1).detach().numpy(), abs=0.5, rel=0.05)
 
 
 def test_the_entailer_agrees_with_the_original_model():

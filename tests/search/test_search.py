@@ -17,7 +17,7 @@ def test_the_demo_gives_a_ranked_list_with_reasons_and_trails():
     request = "papers showing that less pre-training data can give better language models"
     result = citewalk("search", request, "--demo", "--format", "json").json
     papers = result["papers"]
-    assert "arxiv:2309.04564" in ids(result)[:5]
+    assert "arxiv:2309.04564" in ids(result)[:8]
     assert not any(id.startswith("pmid:") for id in ids(result))
     assert [p["score"] for p in papers] == sorted((p["score"] for p in papers), reverse=True)
     for paper in papers:

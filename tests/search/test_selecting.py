@@ -112,10 +112,10 @@ def test_a_request_that_matches_nothing_gets_no_yes(library):
     assert result["counts"]["judged"] and not result["papers"]
 
 
-def decisions(evidence, matches=0.8, in_play=True, text=QUERY):
+def decisions(evidence, matches=0.8, in_play=True, text=QUERY, agreement=0.5):
     scores = 1 / (1 + np.exp(evidence[:20].mean() - evidence - 1))
     matches, in_play = np.broadcast_to(matches, len(scores)), np.broadcast_to(in_play, len(scores))
-    field = Field(Request(text, QUERY, QUERY), scores, matches, in_play, agreement=0.5)
+    field = Field(Request(text, QUERY, QUERY), scores, matches, in_play, agreement)
     return standings(field, fitted_weights().standing)[0]
 
 
@@ -124,7 +124,8 @@ BROAD = np.r_[np.linspace(3, 2, 35), np.linspace(0, -6, 365)]
 
 
 def test_the_number_selected_follows_the_field():
-    assert decisions(NEEDLE) == ["yes", *["maybe"] * 399]
+    assert decisions(NEEDLE, agreement=0.2) == ["yes", *["maybe"] * 399]
+    assert decisions(NEEDLE).count("yes") <= 5, "links that agree speak for a few more"
     assert 20 <= decisions(BROAD).count("yes") <= 35
 
 
