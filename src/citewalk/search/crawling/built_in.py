@@ -12,7 +12,7 @@ from citewalk.core.paper import Reference
 from citewalk.core.request import BUILT_IN
 from citewalk.search.crawling.boolean import boolean_actions
 from citewalk.search.crawling.executor import Executor
-from citewalk.search.crawling.learned.links import Links, sought_for_references
+from citewalk.search.crawling.learned.links import LEADERS, Links, sought_for_references
 from citewalk.search.crawling.learned.offers import (
     LIVE_SEARCH_FACTOR,
     Chooser,
@@ -32,7 +32,6 @@ from citewalk.search.understanding.named_paper import as_reference, is_named, pa
 from citewalk.text.terms import terms
 
 _DECIDED_IN_A_ROUND = 500
-_LEADERS = 50
 
 
 class BuiltInCrawler:
@@ -143,7 +142,7 @@ class BuiltInCrawler:
             *(links.citing(candidate, effort) for candidate in open_papers[: self._followed]),
         ]
         offers = [offer for offer in offers if offer.action not in done]
-        rows = table(offers, links.overview() | _progress(run, best[:_LEADERS]))
+        rows = table(offers, links.overview() | _progress(run, best[:LEADERS]))
         bargain(rows, effort.worth, LIVE_SEARCH_FACTOR if self._executor.is_live else 1)
         return offers, rows
 

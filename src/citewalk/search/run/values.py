@@ -75,7 +75,7 @@ class Candidate:
     @property
     def user_verdict(self) -> Verdict | None:
         """Giving a paper as a seed says yes to it."""
-        return (self.mark and self.mark.verdict) or ("yes" if self.came_by(SEEDS) else None)
+        return (self.mark and self.mark.verdict) or ("yes" if self.is_seed else None)
 
     @property
     def is_selected(self) -> bool:

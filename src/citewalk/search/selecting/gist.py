@@ -4,7 +4,7 @@ That tells wanted papers from others as well as the whole abstract does, in a th
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 from citewalk.core.paper import Paper
 from citewalk.text.sentences import sentences
@@ -24,11 +24,11 @@ def gist(keywords: str, paper: Paper, likeness: Callable[[str], float]) -> str:
     asked, parts = distinct_terms(keywords), sentences(paper.abstract[:_LONGEST_ABSTRACT])
     shared = [asked.intersection(terms(part)) for part in parts]
     appeal = [likeness(part) + _OWN_WORK * bool(OWN_CLAIM.search(part)) for part in parts]
-    said, whole = set(terms(paper.title)), max(_weight(asked), 1)
+    said, whole = set(terms(paper.title)), max(heft(asked), 1)
 
     def worth(place: int) -> float:
         news, again = shared[place] - said, shared[place] & said
-        return appeal[place] + (_weight(news) + _SAID_AGAIN * _weight(again)) / whole
+        return appeal[place] + (heft(news) + _SAID_AGAIN * heft(again)) / whole
 
     chosen: dict[int, str] = {}
     while room > _SLACK and len(chosen) < len(parts):
@@ -40,6 +40,6 @@ def gist(keywords: str, paper: Paper, likeness: Callable[[str], float]) -> str:
     return Paper("", paper.title, " ".join(chosen[place] for place in sorted(chosen))).text
 
 
-def _weight(stems: frozenset[str]) -> int:
+def heft(stems: Iterable[str]) -> int:
     """Longer words tend to be rarer."""
     return sum(min(len(stem), 8) for stem in stems)

@@ -8,7 +8,7 @@ from itertools import groupby
 from citewalk.core.paper import Paper
 from citewalk.core.request import Condition, CriterionVerdict, Decision, Request
 from citewalk.search.selecting.deciding import is_broken, is_open
-from citewalk.search.selecting.gist import OWN_CLAIM
+from citewalk.search.selecting.gist import OWN_CLAIM, heft
 from citewalk.search.understanding.named_paper import is_named
 from citewalk.text.sentences import sentences
 from citewalk.text.terms import terms
@@ -98,7 +98,7 @@ def _closest_sentence(request: Request, paper: Paper) -> str:
     asked = set(terms(request.keywords))
 
     def closeness(sentence: str) -> float:
-        shared = sum(min(len(term), 8) for term in asked.intersection(terms(sentence)))
+        shared = heft(asked.intersection(terms(sentence)))
         return (shared + 1) * (1.5 if OWN_CLAIM.search(sentence) else 1)
 
     return max(sentences(paper.abstract), key=closeness, default=paper.title)

@@ -15,7 +15,7 @@ from citewalk.search.run.state import Run
 from citewalk.search.run.values import Candidate
 from citewalk.text.terms import distinct_terms, terms
 
-_LEADERS, _TERMS_COUNTED = 50, 5
+LEADERS, _TERMS_COUNTED = 50, 5
 
 
 class _Entry(NamedTuple):
@@ -35,7 +35,7 @@ class Links:
         best: Sequence[Candidate],
         bibliographies: Mapping[Candidate, Sequence[Reference]],
     ) -> None:
-        self._run, self._leaders, self._bibliographies = run, best[:_LEADERS], bibliographies
+        self._run, self._leaders, self._bibliographies = run, best[:LEADERS], bibliographies
         self._asked = frozenset(terms(run.request.keywords))
         self._places = {candidate: place for place, candidate in enumerate(best)}
         self._years = sorted(filter(None, (c.paper.year for c in self._leaders)))
